@@ -1,0 +1,59 @@
+"""The sums inside attention, taken apart term by term."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from attn_core.arrays import Array, as_floats
+from attn_core.attention import AttentionTrace
+
+
+def polar(length: float, degrees: float) -> Array:
+    """The 2-D vector with this length and this angle from the x axis.
+
+    >>> polar(2, 90).round(3)
+    array([0., 2.])
+    """
+    angle = math.radians(degrees)
+    return length * np.array([math.cos(angle), math.sin(angle)])
+
+
+def dot_product(q: ArrayLike, k: ArrayLike) -> tuple[float, float]:
+    """q·k = Σ q_i k_i, and the cosine of the angle between q and k.
+
+    >>> dot_product([2, 0], [3, 4])
+    (6.0, 0.6)
+    """
+    q, k = as_floats(q), as_floats(k)
+    if q.ndim != 1 or q.shape != k.shape:
+        raise ValueError(f"expected two vectors of one length, got {q.shape} and {k.shape}")
+    dot, lengths = float(q @ k), float(np.linalg.norm(q) * np.linalg.norm(k))
+    return dot, dot / lengths if lengths else 0.0
+
+
+def softmax_terms(trace: AttentionTrace, query: int) -> tuple[float, Array, float]:
+    """One row's softmax: its top score, each exp(score - top), and their sum."""
+    top = float(trace.masked[query].max())
+    terms = np.exp(trace.masked[query] - top)
+    return top, terms, float(terms.sum())
+
+
+def asymmetry(scores: ArrayLike) -> float:
+    """The largest gap between i's score for j and j's score for i.
+
+    >>> asymmetry([[0, 1], [3, 0]])
+    2.0
+    """
+    scores = as_floats(scores, min_axes=2)
+    return float(np.abs(scores - scores.mT).max())
+
+
+def distance_moved(before: ArrayLike, after: ArrayLike) -> Array:
+    """How far each row moved: (..., n, d) -> (..., n).
+
+    >>> distance_moved([[0, 0]], [[3, 4]])
+    array([5.])
+    """
+    distance: Array = np.linalg.norm(as_floats(after) - as_floats(before), axis=-1)
+    return distance

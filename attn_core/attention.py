@@ -1,0 +1,110 @@
+"""Attention: n queries each take a weighted average of m values."""
+
+import math
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from attn_core.arrays import Array, as_factors, as_qkv
+from attn_core.masks import apply_mask, masked_softmax
+from attn_core.probabilities import tempered_softmax
+
+
+def scaled_dot_product_attention(
+    Q: ArrayLike,  # (..., n, d_k)
+    K: ArrayLike,  # (..., m, d_k)
+    V: ArrayLike,  # (..., m, d_v)
+    mask: ArrayLike | None = None,
+    *,
+    scale: float | None = None,
+) -> tuple[Array, Array]:
+    """softmax(Q Kᵀ / √d_k + mask) V, and the weights that it used.
+
+    >>> output, weights = scaled_dot_product_attention([[1]], [[1], [0]], [[10], [0]])
+    >>> output.round(2), weights.round(3)
+    (array([[7.31]]), array([[0.731, 0.269]]))
+    """
+    Q, K, V = as_qkv(Q, K, V)
+    scores = Q @ K.mT  # (..., n, m)
+    scaled = scores * score_scale(Q.shape[-1], scale)
+    weights = masked_softmax(scaled, mask)  # each row sums to 1
+    output = weights @ V  # (..., n, d_v)
+    return output, weights
+
+
+def score_scale(d_k: int, scale: float | None = None) -> float:
+    """1 / √d_k, unless another scale is given."""
+    # A plain float, because a NumPy one would turn float32 into float64.
+    return 1 / math.sqrt(d_k) if scale is None else float(scale)
+
+
+def project(X: ArrayLike, W: ArrayLike) -> Array:
+    """One linear map for every token: (..., n, d_model) -> (..., n, d)."""
+    X, W = as_factors(X, W)
+    return X @ W
+
+
+def self_attention(
+    X: ArrayLike,  # (..., n, d_model)
+    W_Q: ArrayLike,  # (d_model, d_k)
+    W_K: ArrayLike,  # (d_model, d_k)
+    W_V: ArrayLike,  # (d_model, d_v)
+    mask: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """Queries, keys and values all come from the same tokens.
+
+    >>> self_attention([[1], [0]], [[1]], [[1]], [[10]])[0].round(2)
+    array([[7.31],
+           [5.  ]])
+    """
+    Q, K, V = project(X, W_Q), project(X, W_K), project(X, W_V)
+    return scaled_dot_product_attention(Q, K, V, mask)
+
+
+class AttentionTrace(NamedTuple):
+    """Every step of one attention call, in order."""
+
+    Q: Array
+    K: Array
+    V: Array
+    scale: float
+    scores: Array
+    scaled: Array
+    masked: Array
+    weights: Array
+    output: Array
+
+
+def attention_trace(
+    Q: ArrayLike,
+    K: ArrayLike,
+    V: ArrayLike,
+    mask: ArrayLike | None = None,
+    *,
+    scale: float | None = None,
+) -> AttentionTrace:
+    """scaled_dot_product_attention, with the steps that led to its result.
+
+    >>> attention_trace([[1, 1, 1, 1]], [[1, 2, 3, 4]], [[1]]).scaled
+    array([[5.]])
+    """
+    Q, K, V = as_qkv(Q, K, V)
+    output, weights = scaled_dot_product_attention(Q, K, V, mask, scale=scale)
+    scale = score_scale(Q.shape[-1], scale)
+    scores = Q @ K.mT
+    scaled = scores * scale
+    return AttentionTrace(Q, K, V, scale, scores, scaled, apply_mask(scaled, mask), weights, output)
+
+
+def look_up(
+    query: ArrayLike, K: ArrayLike, V: ArrayLike, temperature: float
+) -> tuple[Array, Array, Array]:
+    """One query's search, from hard (temperature 0) to soft.
+
+    >>> look_up([1, 0], [[1, 0], [0, 1]], [[10], [20]], temperature=0)[-1]
+    array([10.])
+    """
+    Q, K, V = as_qkv([query], K, V)  # type: ignore[arg-type]
+    scores = K @ Q[0]  # how well each key matches
+    weights = tempered_softmax(scores, temperature)
+    return scores, weights, weights @ V

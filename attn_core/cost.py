@@ -1,0 +1,65 @@
+"""What attention costs: counted operations, bytes, and measured time."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from attn_core.arrays import as_floats
+from attn_core.attention import scaled_dot_product_attention
+
+QUADRATIC_STEPS = ("scores", "softmax", "weighted_sum")
+
+
+def operation_counts(
+    n: int, d_model: int, n_heads: int = 1, layers: int = 1, batch: int = 1
+) -> dict[str, int]:
+    """Arithmetic operations per step; a multiply and an add count as two.
+
+    >>> operation_counts(n=2, d_model=4)["scores"]
+    32
+    """
+    one_layer = {
+        "projections": 4 * 2 * n * d_model**2,  # Q, K, V and the output
+        "scores": 2 * n**2 * d_model,
+        "softmax": 6 * n**2 * n_heads,  # scale, max, shift, exp, sum, divide
+        "weighted_sum": 2 * n**2 * d_model,
+    }
+    return {step: count * layers * batch for step, count in one_layer.items()}
+
+
+def weight_bytes(
+    n: int, n_heads: int = 1, layers: int = 1, batch: int = 1, precision: int = 4
+) -> int:
+    """The memory that holds every n x n weight, at `precision` bytes each.
+
+    >>> weight_bytes(8192) // 2**20
+    256
+    """
+    return n**2 * n_heads * layers * batch * precision
+
+
+def quadratic_share(counts: dict[str, int]) -> float:
+    """The part of the work that grows as n²."""
+    return sum(counts[step] for step in QUADRATIC_STEPS) / sum(counts.values())
+
+
+def time_attention(n: int, d_k: int = 64, repeats: int = 3) -> float:
+    """Seconds for one float32 head on this machine: the best of a few runs."""
+    Q, K, V = np.random.default_rng(0).standard_normal((3, n, d_k), dtype=np.float32)
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        scaled_dot_product_attention(Q, K, V)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def log_log_slope(sizes: Sequence[int], costs: ArrayLike) -> float:
+    """The p that best fits cost = c · size^p.
+
+    >>> round(log_log_slope([1, 2, 4], [3, 12, 48]), 6)
+    2.0
+    """
+    return float(np.polyfit(np.log(sizes), np.log(as_floats(costs)), deg=1)[0])

@@ -1,0 +1,76 @@
+"""From scores to probabilities, and how spread out the result is."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from attn_core.arrays import Array, as_floats, check_axis
+
+
+@np.errstate(over="ignore")  # a gap too wide for a float is -inf, and exp(-inf) = 0
+def softmax(x: ArrayLike, axis: int = -1) -> Array:
+    """Scores to probabilities: exp(x_i) / Σ exp(x_j). All -inf gives zeros.
+
+    >>> softmax([1.0, 2.0, 3.0]).round(3)
+    array([0.09 , 0.245, 0.665])
+    >>> softmax([1000, 1000])
+    array([0.5, 0.5])
+    """
+    x = as_floats(x)
+    check_axis(x, axis)
+    top = x.max(axis, keepdims=True, initial=np.finfo(x.dtype).min)
+    e: Array = np.exp(x - top)  # at most exp(0) = 1, so no overflow
+    total: Array = e.sum(axis, keepdims=True)
+    return e / np.where(total == 0, 1, total)
+
+
+@np.errstate(all="ignore")
+def naive_softmax(x: ArrayLike) -> Array:
+    """The formula exactly as written. It breaks on large scores.
+
+    >>> naive_softmax([1000, 1000])
+    array([nan, nan])
+    """
+    e = np.exp(as_floats(x, min_axes=1))
+    total: Array = e.sum(axis=-1, keepdims=True)
+    return e / total
+
+
+def tempered_softmax(x: ArrayLike, temperature: float) -> Array:
+    """softmax(x / T). At T = 0 the best score takes all, and ties share.
+
+    >>> tempered_softmax([1, 3, 3], 0)
+    array([0. , 0.5, 0.5])
+    """
+    x = as_floats(x, min_axes=1)
+    if not temperature >= 0:
+        raise ValueError(f"temperature must be 0 or more, got {temperature}")
+    if temperature == 0:
+        is_best = x == x.max(axis=-1, keepdims=True)
+        return softmax(np.where(is_best, x, -np.inf))
+    return softmax(x / float(temperature))
+
+
+def attention_entropy(weights: ArrayLike) -> Array:
+    """How spread out each query's attention is, in nats: H = -Σ p log p.
+
+    (..., n, m) -> (..., n). One key gives 0; m equal keys give log m.
+
+    >>> attention_entropy([[0.5, 0.5], [0.9, 0.1]]).round(3)
+    array([0.693, 0.325])
+    """
+    p = as_floats(weights, min_axes=1)
+    log_p = np.log(np.where(p > 0, p, 1))  # 0 log 0 counts as 0
+    entropy: Array = (p * -log_p).sum(axis=-1)
+    return entropy
+
+
+def softmax_jacobian(weights: ArrayLike) -> Array:
+    """How weight i moves with score j: p_i (δ_ij - p_j). (..., m) -> (..., m, m).
+
+    >>> softmax_jacobian([0.5, 0.5])
+    array([[ 0.25, -0.25],
+           [-0.25,  0.25]])
+    """
+    p = as_floats(weights, min_axes=1)
+    delta = np.eye(p.shape[-1], dtype=p.dtype)
+    return p[..., :, None] * (delta - p[..., None, :])
