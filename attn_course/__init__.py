@@ -1,0 +1,1 @@
+"""The exercises' judge, and the `attn-course` command."""

@@ -1,0 +1,3 @@
+from attn_course.cli import main
+
+raise SystemExit(main())

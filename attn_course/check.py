@@ -1,0 +1,54 @@
+"""`attn-course check`: judge the exercise functions in one file."""
+
+import json
+import textwrap
+from pathlib import Path
+
+from attn_course.errors import Refusal
+from attn_course.judge import EXERCISES, PUBLIC_SEED, Verdict, describe
+from attn_course.language import say
+from attn_course.runner.files import read_work
+from attn_course.runner.program import make_program
+from attn_course.runner.student import StudentCode
+from attn_course.runner.worker import Rules
+
+
+def check_file(path: Path, as_json: bool, lang: str | None, default_lang: str, seconds: float) -> int:
+    """Print the verdicts and return the exit code."""
+    work = read_work(path, lang or default_lang)
+    lang = lang or work.lang or default_lang
+    # The notebook's own tests and pictures define nothing, and only take time.
+    given = tuple(f"{name}-" for name in ("picture", *EXERCISES))
+    cells = [cell for cell in work.cells if not (cell.grade_id or "").startswith(given)]
+    program = make_program(cells, lang, path.name)
+    verdicts = []
+    with StudentCode(program, Rules(seconds)) as code:
+        names = [n for n in EXERCISES if program.defines(n) or code.kind(n) == "function"]
+        if not names:
+            raise Refusal(say(lang, "check.nothing", file=path.name, names=", ".join(EXERCISES)))
+        for name in names:
+            verdicts.append(code.verdict(name, PUBLIC_SEED, only_defined=True))
+            if not as_json:
+                print(_as_text(verdicts[-1], lang), flush=True)
+    if as_json:
+        report = {
+            v.function: {"passed": v.passed, "mistake": v.mistake, "feedback": describe(v, lang)}
+            for v in verdicts
+        }
+        print(json.dumps(report, indent=2))
+    else:
+        passed = sum(verdict.passed for verdict in verdicts)
+        print("\n".join(["", *program.repairs]) if program.repairs else "")
+        print(say(lang, "check.summary", passed=passed, total=len(verdicts)))
+    return 0 if all(verdict.passed for verdict in verdicts) else 1
+
+
+def _as_text(verdict: Verdict, lang: str) -> str:
+    points = EXERCISES[verdict.function].points
+    earned = sum(worth for aspect, worth in points.items() if verdict.aspects[aspect])
+    score = say(lang, "check.points", earned=earned, total=sum(points.values()))
+    status = say(lang, "check.passed" if verdict.passed else "check.failed")
+    heading = f"{status}  {verdict.function}  ({score})"
+    if verdict.passed and not verdict.replaced:
+        return heading
+    return f"{heading}\n{textwrap.indent(describe(verdict, lang), '    ')}\n"

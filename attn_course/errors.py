@@ -1,0 +1,2 @@
+class Refusal(Exception):
+    """Input that cannot be used. The message names the cause and the way out."""

@@ -1,0 +1,43 @@
+"""The judge for a function in this process. The notebooks' hidden tests call `check`."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
+
+from attn_course.judge.calling import run_case
+from attn_course.judge.exercises import PUBLIC_SEED, make_cases
+from attn_course.judge.feedback import describe
+from attn_course.judge.model import Function, Verdict
+from attn_course.judge.verdict import give_verdict
+
+# Class grading sets this to a check(name, aspect) that runs the function in a worker.
+remote_check: ContextVar[Callable[[str, str | None], None] | None] = ContextVar(
+    "remote_check", default=None
+)
+
+
+def judge_callable(name: str, function: Function, seed: int = PUBLIC_SEED) -> Verdict:
+    cases, sink = make_cases(name, seed), io.StringIO()
+    # nbgrader fails a test that writes to stderr, and a warning is no mistake.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        contextlib.redirect_stdout(sink),
+        contextlib.redirect_stderr(sink),
+    ):
+        results = [run_case(function, case) for case in cases]
+    return give_verdict(name, cases, results)
+
+
+def check(name: str, function: Function, aspect: str | None = None, lang: str = "en") -> None:
+    """Raise an AssertionError that names the mistake, unless this aspect (or all) is right."""
+    if remote := remote_check.get():
+        remote(name, aspect)
+    else:
+        require(judge_callable(name, function), aspect, lang)
+
+
+def require(verdict: Verdict, aspect: str | None, lang: str) -> None:
+    if not (verdict.aspects[aspect] if aspect else verdict.passed):
+        raise AssertionError(describe(verdict, lang, aspect))

@@ -1,0 +1,191 @@
+"""03_attention: scaled_dot_product_attention and self_attention."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy import inf
+from numpy.random import Generator
+
+from attn_core import (
+    causal_mask,
+    masked_softmax,
+    scaled_dot_product_attention,
+    self_attention,
+    softmax,
+)
+from attn_course.judge.exercises.draws import both_signs, long_size, sizes, some_mask
+from attn_course.judge.exercises.masking import WEIGHING_MISTAKES
+from attn_course.judge.model import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+
+
+def attention_cases(rng: Generator) -> Iterator[Case]:
+    n, m, d_k, d_v, batch, heads = sizes(rng, 6)
+
+    def qkv(*axes: int, n: int = n, m: int = m, d_k: int = d_k, d_v: int = d_v) -> list[Any]:
+        return [rng.normal(size=(*axes, *shape)) for shape in ((n, d_k), (m, d_k), (m, d_v))]
+
+    yield case(VALUES, [[1, 0]], [[1, 0], [0, 0], [0, 0]], [[1], [2], [4]])
+    yield case(VALUES, [[1], [0]], [[0], [1]], [[1], [2]])
+    yield case(VALUES, [[1], [2]], [[0], [1]], [[1], [2]], mask=[[0, -inf], [0, 0]])
+    yield case(VALUES, *qkv())
+    yield case(VALUES, *qkv(n=4, m=4, d_k=4, d_v=4))
+    yield case(VALUES, *qkv(n=3, m=3), None)
+    yield case(VALUES, *qkv(d_k=long_size(rng)))
+    yield case(VALUES, *qkv(m=long_size(rng)))
+    yield case(VALUES, *qkv(), some_mask(rng, n, m))
+    yield case(VALUES, *qkv(n=5, m=5), mask=some_mask(rng, 5, 5))
+    yield case(VALUES, *qkv(n=4, m=4), causal_mask(4))
+
+    yield case(SHAPES, [[[1, 0, 0]]], [[[1, 0, 0], [0, 0, 0]]], [[[1], [2]]])
+    yield case(SHAPES, *qkv(batch))
+    yield case(SHAPES, *qkv(3, n=3, m=3, d_k=3, d_v=3))
+    yield case(SHAPES, *qkv(2, 2))
+    yield case(SHAPES, *qkv(1, n=1, m=1, d_k=1, d_v=1))
+    yield case(SHAPES, *qkv(2, n=long_size(rng), m=2))
+    yield case(SHAPES, *qkv(batch), some_mask(rng, n, m))
+    yield case(SHAPES, *qkv(batch), some_mask(rng, batch, 1, m))
+    yield case(SHAPES, *qkv(3, n=3), some_mask(rng, 3, 1, m))
+    yield case(SHAPES, *qkv(batch, heads), some_mask(rng, batch, 1, n, m))
+
+    yield case(EXTREMES, [[1]], [[1000], [1001]], [[1], [2]])
+    yield case(EXTREMES, [[1], [-1]], [[1000], [1001]], [[1], [2]])
+    yield case(EXTREMES, [[1]], [[-9000], [9000]], [[1], [2]], [[0, -inf]])
+    Q, K, V = qkv()
+    Q[:, 0], K[:, 0] = 90 * both_signs(rng, n), 100
+    yield case(EXTREMES, Q, K, V)
+    yield case(EXTREMES, Q, K, V, some_mask(rng, n, m))
+    yield case(EXTREMES, *(x.clip(-2, 2) * 18 for x in qkv()))
+
+
+def self_attention_cases(rng: Generator) -> Iterator[Case]:
+    n, d_model, d_k, d_v, batch, heads = sizes(rng, 6)
+
+    def inputs(*axes: int, n: int = n, d: tuple[int, ...] = (d_model, d_k, d_v)) -> list[Any]:
+        W = [rng.normal(size=(d[0], width)) / d[0] ** 0.5 for width in (d[1], d[1], d[2])]
+        return [rng.normal(size=(*axes, n, d[0])), *W]
+
+    tiny = [[1, 0], [0, 0]], [[0, 1], [2, 0]], [[1], [3]]
+    yield case(VALUES, [[1, 0], [0, 1]], *tiny)
+    yield case(VALUES, [[1], [2]], [[1]], [[0.5]], [[3]], mask=[[0, -inf], [0, 0]])
+    yield case(VALUES, [[1, 0], [0, 1]], [[1], [0]], [[2], [1]], [[1], [3]])
+    yield case(VALUES, *inputs())
+    yield case(VALUES, *inputs(n=4, d=(4, 4, 4)))
+    yield case(VALUES, *inputs(n=5, d=(3, 3, 3)), None)
+    yield case(VALUES, *inputs(), some_mask(rng, n, n))
+    yield case(VALUES, *inputs(n=5), mask=causal_mask(5))
+
+    yield case(SHAPES, [[[1, 0], [0, 1], [1, 1]]], *tiny)
+    yield case(SHAPES, *inputs(batch))
+    yield case(SHAPES, *inputs(3, n=3, d=(3, 3, 3)))
+    yield case(SHAPES, *inputs(1, n=1))
+    yield case(SHAPES, *inputs(batch), some_mask(rng, batch, 1, n))
+    yield case(SHAPES, *inputs(batch, heads), some_mask(rng, n, n))
+    yield case(SHAPES, *inputs(n=long_size(rng) // 2))
+
+    yield case(EXTREMES, [[40], [41]], [[1]], [[1]], [[1]])
+    yield case(EXTREMES, [[90], [-90]], [[1]], [[-1]], [[1]], [[0, -inf], [0, 0]])
+    # One feature moves each row's scores far from zero, and all by the same amount.
+    X, W_Q, W_K, W_V = inputs()
+    X[:, 0], X[:, 1], W_Q[:, 0], W_K[:, 0] = 1, both_signs(rng, n), 0, 0
+    W_Q[1, 0], W_K[0, 0] = 90, 100
+    yield case(EXTREMES, X, W_Q, W_K, W_V)
+    yield case(EXTREMES, X, W_Q, W_K, W_V, some_mask(rng, n, n))
+
+
+def _attention(
+    score: Function = lambda Q, K: Q @ K.mT,
+    divisor: Function = lambda Q, K, V: Q.shape[-1] ** 0.5,
+    weigh: Function = masked_softmax,
+    finish: Function = lambda weights, V, scores: (weights @ V, weights),
+) -> Function:
+    """Attention with one of its steps swapped for a wrong one."""
+
+    def wrong(Q: Any, K: Any, V: Any, mask: Any = None) -> Any:
+        scores = score(Q, K) / divisor(Q, K, V)
+        weights = softmax(scores) if mask is None else weigh(scores, mask)
+        if mask is None and weigh in _ALWAYS_AT_WORK:
+            weights = weigh(scores, np.zeros(scores.shape))
+        return finish(weights, V, scores)
+
+    return wrong
+
+
+_ONLY_WITH_A_MASK = ("mask_swapped", "mask_multiplied", "zero_times_inf")
+_ALWAYS_AT_WORK = {form for name, form in WEIGHING_MISTAKES if name not in _ONLY_WITH_A_MASK}
+
+
+def _scaled_after(Q: Any, K: Any, V: Any, mask: Any = None) -> Any:
+    output, weights = scaled_dot_product_attention(Q, K, V, mask, scale=1)
+    return output / Q.shape[-1] ** 0.5, weights / Q.shape[-1] ** 0.5
+
+
+ATTENTION_MISTAKES: list[tuple[str, Function]] = [
+    ("no_scale", _attention(divisor=lambda Q, K, V: 1)),
+    ("divided_by_d_k", _attention(divisor=lambda Q, K, V: Q.shape[-1])),
+    ("multiplied_by_root", _attention(divisor=lambda Q, K, V: Q.shape[-1] ** -0.5)),
+    ("scaled_after", _scaled_after),
+    ("wrong_root", _attention(divisor=lambda Q, K, V: K.shape[-2] ** 0.5)),
+    ("wrong_root", _attention(divisor=lambda Q, K, V: Q.shape[-2] ** 0.5)),
+    ("wrong_root", _attention(divisor=lambda Q, K, V: V.shape[-1] ** 0.5)),
+    ("wrong_root", _attention(divisor=lambda Q, K, V: K.shape[1] ** 0.5)),
+    ("wrong_root", _attention(divisor=lambda Q, K, V: K.shape[0] ** 0.5)),
+    ("q_k_swapped", _attention(score=lambda Q, K: K @ Q.mT)),
+    ("transposed_batch", _attention(score=lambda Q, K: Q @ K.T)),
+    ("dot_on_batch", _attention(score=lambda Q, K: np.dot(Q, K.mT))),
+    ("no_transpose", _attention(score=lambda Q, K: Q @ K)),
+    ("v_returned", _attention(finish=lambda weights, V, scores: (V, weights))),
+    ("order_swapped", _attention(finish=lambda weights, V, scores: (weights, weights @ V))),
+    ("scores_returned", _attention(finish=lambda weights, V, scores: (weights @ V, scores))),
+    ("no_softmax", _attention(finish=lambda weights, V, scores: (scores @ V, scores))),
+    ("no_softmax", _attention(finish=lambda weights, V, scores: (scores @ V, weights))),
+    *((mistake, _attention(weigh=wrong)) for mistake, wrong in WEIGHING_MISTAKES),
+]
+
+
+def _self(
+    attend: Function = scaled_dot_product_attention,
+    project: Function = lambda X, W_Q, W_K, W_V: (X @ W_Q, X @ W_K, X @ W_V),
+) -> Function:
+    return lambda X, W_Q, W_K, W_V, mask=None: attend(*project(X, W_Q, W_K, W_V), mask)
+
+
+def _scaled_by_d_model(X: Any, W_Q: Any, W_K: Any, W_V: Any, mask: Any = None) -> Any:
+    return scaled_dot_product_attention(X @ W_Q, X @ W_K, X @ W_V, mask, scale=X.shape[-1] ** -0.5)
+
+
+SELF_ATTENTION_MISTAKES = [
+    *((mistake, _self(attend=wrong)) for mistake, wrong in ATTENTION_MISTAKES),
+    ("wrong_root", _scaled_by_d_model),
+    ("not_projected", _self(project=lambda X, q, k, v: (X, X, X))),
+    ("not_projected", _self(project=lambda X, q, k, v: (X @ q, X @ k, X))),
+    ("wrong_matrix", _self(project=lambda X, q, k, v: (X @ q, X @ q, X @ v))),
+    ("wrong_matrix", _self(project=lambda X, q, k, v: (X @ k, X @ k, X @ v))),
+    ("wrong_matrix", _self(project=lambda X, q, k, v: (X @ q, X @ k, X @ k))),
+    ("wrong_matrix", _self(project=lambda X, q, k, v: (X @ q, X @ k, X @ q))),
+    ("matrix_side", _self(project=lambda X, q, k, v: (X @ q.T, X @ k.T, X @ v.T))),
+    ("matrix_side", _self(project=lambda X, q, k, v: (q @ X, k @ X, v @ X))),
+]
+
+EXERCISES = (
+    Exercise(
+        scaled_dot_product_attention,
+        lesson="four-steps",
+        points={"values": 3, "shapes": 1, "extremes": 1, "unchanged": 1},
+        cases=attention_cases,
+        mistakes=ATTENTION_MISTAKES,
+        outputs=("output", "weights"),
+        needs=("softmax", "masked_softmax"),
+        atol=1e-7,
+    ),
+    Exercise(
+        self_attention,
+        lesson="qkv",
+        points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
+        cases=self_attention_cases,
+        mistakes=SELF_ATTENTION_MISTAKES,
+        outputs=("output", "weights"),
+        needs=("softmax", "masked_softmax", "scaled_dot_product_attention"),
+        atol=1e-7,
+    ),
+)

@@ -1,0 +1,112 @@
+"""A verdict in words: the mistake, a tiny example, and the lesson to read again."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from attn_course.judge.compare import as_outputs, changed_input, matches
+from attn_course.judge.exercises import EXERCISES
+from attn_course.judge.model import STOPS, UNCHANGED, Exercise, Finding, Verdict
+from attn_course.language import messages, say
+
+Row = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    title: str
+    advice: str
+    rows: list[Row]  # the example, as labels and preformatted text
+    lesson: str
+
+
+def describe(verdict: Verdict, lang: str = "en", aspect: str | None = None) -> str:
+    """Plain text for the whole verdict, or for one aspect's test cell."""
+    findings = [f for f in verdict.findings if f.aspect == aspect] or verdict.findings
+    blocks = [_as_text(explain(verdict.function, finding, lang)) for finding in findings]
+    if verdict.replaced:
+        blocks.append(say(lang, "feedback.replaced", names=", ".join(verdict.replaced)))
+    return "\n\n".join(blocks) or say(lang, "feedback.right")
+
+
+def explain(function: str, finding: Finding, lang: str) -> Explanation:
+    exercise = EXERCISES[function]
+    kind = finding.mistake or ("raised" if finding.actual.error else "unknown")
+    title, advice = messages(lang)["mistakes"][kind]
+    page = _LESSON_OF.get(kind, exercise.lesson)
+    lesson = say(lang, "feedback.lesson", title=say(lang, f"lessons.{page}"), path=page)
+    advice = advice.format(outputs=", ".join(exercise.outputs))
+    return Explanation(title, advice, _example(exercise, finding, lang), lesson)
+
+
+# Mistakes that another lesson than the function's own explains best.
+_LESSON_OF = {
+    **dict.fromkeys(["no_scale", "divided_by_d_k", "multiplied_by_root", "wrong_root"], "scaling"),
+    **dict.fromkeys(["no_shift", "global_max", "clipped", "wrong_shift"], "softmax"),
+    **dict.fromkeys(["mask_ignored", "mask_swapped", "blocked_to_zero"], "masks"),
+    **dict.fromkeys(["zero_one_added", "zeroed_after", "mask_multiplied"], "masks"),
+}
+
+
+def _example(exercise: Exercise, finding: Finding, lang: str) -> list[Row]:
+    case, actual = finding.case, finding.actual
+
+    def row(label: str, text: str) -> Row:
+        return say(lang, f"feedback.{label}"), text
+
+    if finding.mistake in ("not_written", "missing", "syntax_error"):
+        return [row("where", actual.detail)] if finding.mistake == "syntax_error" else []
+    parameters = list(inspect.signature(exercise.reference).parameters)
+    names = [*parameters[: len(case.args)], *case.kwargs]
+    rows = [row("input", "\n".join(map(_show, case.inputs, names)))]
+    if finding.aspect == UNCHANGED and (position := changed_input(case, actual)) is not None:
+        return [*rows, row("afterwards", _show(actual.after[position], names[position]))]
+
+    labels = exercise.outputs or ("",)
+    expected = as_outputs(exercise, finding.expected.value) or []
+    rows.append(row("expected", "\n".join(map(_show, expected, labels))))
+    if actual.error in STOPS:
+        return [*rows, row("yours", actual.detail)] if actual.detail else rows
+    if actual.error:
+        return [*rows, row("error", f"{actual.error}: {actual.detail}")]
+    outputs = as_outputs(exercise, actual.value)
+    if outputs is None:
+        return [*rows, row("yours", _show(actual.value))]
+    rows.append(row("yours", "\n".join(map(_show, outputs, labels))))
+    for label, ours, theirs in zip(labels, expected, outputs, strict=True):
+        if ours.shape != theirs.shape:
+            text = say(lang, "feedback.shapes", yours=theirs.shape, expected=ours.shape)
+            return [*rows, row("difference", f"{label} {text}".strip())]
+        if not (agree := matches(exercise, case, theirs, ours)).all():
+            index = np.unravel_index(agree.argmin(), agree.shape)
+            place = f"{label}{[int(i) for i in index] or ''}"
+            text = say(lang, "feedback.entries", yours=theirs[index] + 0, expected=ours[index] + 0)
+            return [*rows, row("difference", f"{place} {text}".strip())]
+    return rows
+
+
+def _show(value: Any, name: str = "") -> str:
+    prefix = f"{name} = " if name else ""
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
+        return prefix + repr(value)[:300]
+    text = np.array2string(
+        value,
+        separator=", ",
+        prefix=prefix,
+        threshold=40,
+        edgeitems=2,
+        max_line_width=90,
+        formatter={"float_kind": lambda x: f"{x + 0:.5g}" if abs(x) >= 1 else f"{x + 0:.3g}"},
+    )
+    note = f"  # shape {value.shape}" if value.ndim > 2 or value.size > 40 else ""
+    note += "  # integers" if value.dtype.kind == "i" else ""
+    return prefix + text.replace("\n\n", "\n")[:1500] + note
+
+
+def _as_text(explanation: Explanation) -> str:
+    lines = [explanation.title, explanation.advice]
+    for label, text in explanation.rows:
+        lines += [f"  {label}", *(f"    {line}" for line in text.splitlines())]
+    return "\n".join([*lines, explanation.lesson])

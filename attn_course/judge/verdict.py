@@ -1,0 +1,106 @@
+"""The second step: compare results with attn_core, and look for the mistake behind them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from attn_course.judge.calling import run_case
+from attn_course.judge.compare import as_outputs, changed_input, same
+from attn_course.judge.exercises import EXERCISES
+from attn_course.judge.model import (
+    STOPS,
+    UNCHANGED,
+    Case,
+    Exercise,
+    Finding,
+    Function,
+    Result,
+    Verdict,
+)
+
+
+def give_verdict(name: str, cases: Sequence[Case], results: Sequence[Result]) -> Verdict:
+    exercise = EXERCISES[name]
+    actual = dict(zip(cases, results, strict=True))
+    expected = _results(exercise.reference, tuple(cases))
+    wrong = [c for c in cases if not same(exercise, c, actual[c], expected[c])]
+    changed = [c for c in cases if changed_input(c, actual[c]) is not None]
+
+    aspects: dict[str, bool] = {}
+    findings: list[Finding] = []
+    unexplained = set(wrong)
+    for aspect in (aspect for aspect in exercise.points if aspect != UNCHANGED):
+        failed = [c for c in wrong if c.aspect == aspect]
+        aspects[aspect] = not failed
+        # After a cause that has no name, a second guess would only mislead.
+        if failed and unexplained.issuperset(failed) and all(f.mistake for f in findings):
+            mistake, shown = _diagnose(exercise, actual, wrong, failed)
+            unexplained.difference_update(shown)
+            if mistake not in [f.mistake for f in findings] and (mistake or not findings):
+                example = min((c for c in shown if c in failed), key=_size)
+                findings.append(
+                    Finding(aspect, mistake, example, expected[example], actual[example])
+                )
+    if UNCHANGED in exercise.points:
+        # Doing nothing leaves the arguments alone too, and must earn nothing.
+        aspects[UNCHANGED] = not changed and any(aspects.values())
+    if changed:
+        example = min(changed, key=_size)
+        findings.append(
+            Finding(UNCHANGED, "changed_argument", example, expected[example], actual[example])
+        )
+    return Verdict(name, aspects, findings)
+
+
+def _diagnose(
+    exercise: Exercise, actual: dict[Case, Result], wrong: list[Case], failed: list[Case]
+) -> tuple[str | None, list[Case]]:
+    """The mistake that best explains one aspect's failures, and the cases that show it."""
+    plain = {c: _evident_mistake(exercise, actual[c]) for c in wrong}
+    if first := next(filter(None, map(plain.get, failed)), None):
+        return first, [c for c in wrong if plain[c] == first]
+
+    best: tuple[str | None, list[Case]] = (None, failed)
+    best_rank = (0, 0)
+    for mistake, form in exercise.mistakes:
+        imitation = _results(form, tuple(actual))
+        here = [c for c in failed if same(exercise, c, actual[c], imitation[c])]
+        if 2 * len(here) <= len(failed):
+            continue
+        agree = [c for c in actual if same(exercise, c, actual[c], imitation[c])]
+        # It must not predict a failure that the student does not have.
+        if any(c.aspect == failed[0].aspect and c not in wrong and c not in agree for c in actual):
+            continue
+        # Many things raise a ValueError, so errors alone convince only if all else agrees.
+        weak = len(agree) < 0.8 * len(actual) or all(actual[c].error for c in agree)
+        if weak and all(actual[c].error for c in here):
+            continue
+        if (rank := (len(here), len(agree))) > best_rank:
+            best, best_rank = (mistake, [c for c in agree if c in wrong]), rank
+    return best
+
+
+def _evident_mistake(exercise: Exercise, result: Result) -> str | None:
+    if result.error in STOPS:
+        return result.error
+    if result.error:
+        return "not_written" if result.error == "NotImplementedError" else None
+    if result.value is None:
+        return "no_return"
+    if as_outputs(exercise, result.value) is None:
+        return "not_a_tuple" if exercise.outputs else "not_an_array"
+    return None
+
+
+@lru_cache(maxsize=1024)  # a class shares one seed, so these are worked out once
+def _results(function: Function, cases: tuple[Case, ...]) -> dict[Case, Result]:
+    return {case: run_case(function, case) for case in cases}
+
+
+def _size(case: Case) -> tuple[bool, int]:
+    """Round numbers first, then the fewest: what a student can follow on paper."""
+    arrays = [np.asarray(value, dtype=float) for value in case.inputs if value is not None]
+    with np.errstate(over="ignore"):
+        messy = any(not np.array_equal(a, a.round(2)) for a in arrays)
+    return messy, sum(a.size if a.ndim else abs(int(a)) for a in arrays)

@@ -1,0 +1,1 @@
+"""Read a student's file, and run its code in a separate process."""

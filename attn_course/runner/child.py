@@ -1,0 +1,162 @@
+"""The worker process: runs a student's statements and calls their functions on request.
+
+It is started as a script, with its settings as the one argument. Nothing that it says
+is trusted: it never sees an expected value, and only plain data comes back.
+"""
+
+import __future__
+
+import ast
+import contextlib
+import io
+import json
+import linecache
+import os
+import runpy
+import sys
+import types
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+wire = types.SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("wire.py"))))
+MAX_PRINTED = 10_000
+
+
+class Printed(io.StringIO):
+    """Keeps the start of what is printed, and drops a flood."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: max(0, MAX_PRINTED - self.tell())])
+        return len(text)
+
+
+class Session:
+    def __init__(self) -> None:
+        self.requests, self.replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nowhere, stream)
+        self.module = types.ModuleType("__main__")
+        self.names = vars(self.module)
+        self.names["display"] = print
+
+    def send(self, **message: Any) -> None:
+        self.replies.write(wire.dumps(message))
+        self.replies.flush()
+
+    def receive(self) -> Any:
+        line = self.requests.readline()
+        if not line:
+            os._exit(0)
+        return wire.loads(line)
+
+    def serve(self) -> None:
+        self.send(value="ready")
+        while True:
+            request = self.receive()
+            action, inputs = request.pop("action"), _inputs(request)
+            printed = sys.stdout = sys.stderr = Printed()
+            try:
+                reply = {"value": getattr(self, action)(**request)}
+            except BaseException as error:
+                error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+                kinds = [kind.__name__ for kind in type(error).__mro__]
+                reply = {"error": kinds[0], "detail": wire.error_detail(error), "kinds": kinds}
+            try:
+                self.send(**reply, after=inputs, printed="" if printed.closed else printed.getvalue())
+            except wire.NotPlain as error:
+                self.send(error="not_plain", detail=str(error))
+
+    def run(self, source: str, file: str, line: int) -> None:
+        file = f"<<{file}>>"
+        lines = linecache.cache.setdefault(file, (0, None, [], file))[2]  # type: ignore[misc]
+        lines += ["\n"] * (line - 1 - len(lines))
+        lines[line - 1 :] = [text + "\n" for text in source.split("\n")]
+        tree = ast.increment_lineno(ast.parse(source), line - 1)
+        # Lazy annotations: a missing import in a type hint should not cost a function.
+        exec(compile(tree, file, "exec", __future__.annotations.compiler_flag), self.names)
+
+    def kind(self, name: str) -> str:
+        if name not in self.names:
+            return "missing"
+        return "function" if callable(self.names[name]) else "data"
+
+    def get(self, name: str) -> Any:
+        return self.names[name]
+
+    def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        return self.names[name](*args, **kwargs)
+
+    def replace(self, name: str) -> None:
+        """Calls to this name go to the grader, so the right code never enters this process."""
+
+        def ask_grader(*args: Any, **kwargs: Any) -> Any:
+            self.send(ask=name, args=args, kwargs=kwargs)
+            answer = self.receive()
+            if answer["error"]:
+                raise ValueError(answer["detail"])
+            return answer["value"]
+
+        self.names[name] = ask_grader
+
+
+def _inputs(request: dict[str, Any]) -> list[Any]:
+    return [*request.get("args", ()), *request.get("kwargs", {}).values()]
+
+
+def limit_resources(memory: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        limits = {"AS": memory, "FSIZE": 16 * 2**20, "NOFILE": 64, "CORE": 0}
+        for name, limit in limits.items():
+            with contextlib.suppress(ValueError, OSError):  # macOS refuses some of them
+                resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
+
+
+def guard(hidden: list[str]) -> Callable[[str, tuple[Any, ...]], None]:
+    """An audit hook against the plain ways to the answers. It is no sandbox."""
+    scratch, python = Path.cwd().resolve(), [Path(sys.prefix), Path(sys.base_prefix)]
+    places = [(Path(p).resolve(), False) for p in hidden] + [(p.resolve(), True) for p in python]
+    places.sort(key=lambda place: -len(place[0].parts))  # the deepest folder decides
+    places.insert(0, (scratch, True))
+    writes = os.O_WRONLY | os.O_RDWR
+    refused = ("subprocess.", "os.system", "os.exec", "os.fork", "os.spawn", "os.posix_spawn")
+    refused += ("os.kill", "os.startfile", "socket.connect", "socket.send", "sqlite3.connect")  # type: ignore[assignment]
+    changes = ("os.remove", "os.rename", "os.rmdir", "os.truncate", "os.link", "shutil.rmtree")
+
+    def hook(event: str, args: tuple[Any, ...]) -> None:
+        if event == "import" and args[0].startswith(("attn_core", "attn_course", "attn_app")):
+            raise ImportError(f"{args[0]} holds the answers and cannot be imported here")
+        if event.startswith(refused):
+            raise PermissionError(f"{event} is not available while grading")
+        if event in ("open", "os.listdir", "os.scandir", *changes):
+            if not isinstance(args[0], str | bytes | os.PathLike) or args[0] == os.devnull:
+                return
+            path = Path(os.fsdecode(args[0])).resolve()
+            if event in changes or (event == "open" and args[2] & writes):
+                allowed = path.is_relative_to(scratch)
+            else:
+                allowed = next((ok for top, ok in places if path.is_relative_to(top)), True)
+            if not allowed:
+                raise PermissionError(f"{args[0]} is not available while grading")
+
+    return hook
+
+
+def main() -> None:
+    settings = json.loads(sys.argv.pop())
+    session = Session()
+    warnings.simplefilter("ignore")
+    limit_resources(settings["memory"])
+    sys.path += [str(Path.cwd()), *settings["paths"]]
+    if settings["guarded"]:
+        sys.addaudithook(guard(settings["hidden"]))
+    sys.modules["__worker__"], sys.modules["__main__"] = sys.modules["__main__"], session.module
+    session.serve()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""Cut a student's cells into statements that can each fail alone. Nothing is run here."""
+
+import ast
+import re
+import textwrap
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from attn_course.language import say
+from attn_course.runner.files import Cell
+
+MAX_REPAIRS = 200  # per cell
+_WRAPPERS = "time|timeit|capture|prun"  # magics around ordinary Python
+_MAGIC = re.compile(r"(\s*)(?:[%!?]|\w+\s*=\s*[%!]|[\w.]+\?+\s*$|(?:pip|conda|cd|ls)\s)")
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+@dataclass(frozen=True)
+class Statement:
+    source: str
+    file: str
+    line: int
+    binds: frozenset[str]
+    is_definition: bool  # quick and needed, unlike an experiment
+
+
+@dataclass
+class Program:
+    lang: str
+    statements: list[Statement] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)  # function -> its syntax error
+
+    def note(self, kind: str, file: str, line: int, **values: object) -> None:
+        place = say(self.lang, "repairs.place", file=file, line=line)
+        repair = say(self.lang, f"repairs.{kind}", place=place, **values)
+        if repair not in self.repairs and len(self.repairs) < 30:
+            self.repairs.append(repair)
+
+    def defines(self, name: str) -> bool:
+        return name in self.unreadable or any(name in s.binds for s in self.statements)
+
+
+def make_program(cells: Iterable[Cell], lang: str, script_name: str = "script") -> Program:
+    program = Program(lang)
+    for cell in cells:
+        if cell.kind == "code":
+            file = say(lang, "repairs.cell", number=cell.number) if cell.number else script_name
+            _add(program, cell.source, file)
+    return program
+
+
+def parse(source: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(source)
+        except (RecursionError, MemoryError, ValueError):
+            raise SyntaxError("too deeply nested", ("", 1, 1, "")) from None
+
+
+def bound_names(node: ast.AST) -> Iterator[str]:
+    """The global names that a statement may set."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.alias):
+            yield (node.asname or node.name).partition(".")[0]
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif not isinstance(node, ast.comprehension | ast.Lambda):
+            pending += ast.iter_child_nodes(node)
+
+
+def _add(program: Program, source: str, file: str, depth: int = 0) -> None:
+    if magic := re.match(r"\s*%%(\w+)", source):
+        program.note("magic", file, 1)
+        if not re.fullmatch(_WRAPPERS, magic[1]):
+            return
+        source = re.sub(r"%%.*", "", source, count=1)
+    lines = textwrap.dedent(source).split("\n")
+    for nodes in _by_line(_repair(program, lines, file).body):
+        first, last = nodes[0], nodes[-1]
+        start = min(n.lineno for n in [first, *getattr(first, "decorator_list", [])])
+        text = "\n".join(lines[start - 1 : last.end_lineno])
+        if text.startswith("get_ipython()"):  # a magic, as a .py export writes it
+            program.note("magic", file, start)
+            if depth == 0 and (body := _wrapped_code(first)):
+                _add(program, body, file, depth=1)
+        elif not all(isinstance(node, ast.Assert | ast.Pass) for node in nodes):
+            binds = frozenset(name for node in nodes for name in bound_names(node))
+            constant = isinstance(first, ast.Assign) and not any(
+                isinstance(n, ast.Call | ast.comprehension) for n in ast.walk(first)
+            )
+            is_definition = constant or isinstance(first, _DEFINITIONS)
+            program.statements.append(
+                Statement(text, file, start, binds, is_definition)
+            )
+
+
+def _by_line(body: list[ast.stmt]) -> list[list[ast.stmt]]:
+    """Statements joined by semicolons stay together."""
+    groups: list[list[ast.stmt]] = []
+    for node in body:
+        if groups and groups[-1][-1].end_lineno == node.lineno:
+            groups[-1].append(node)
+        else:
+            groups.append([node])
+    return groups
+
+
+def _wrapped_code(node: ast.stmt) -> str | None:
+    match node:
+        case ast.Expr(ast.Call(args=[ast.Constant(str(name)), *_, ast.Constant(str(code))])):
+            return code if re.fullmatch(_WRAPPERS, name) and name != "timeit" else None
+    return None
+
+
+def _repair(program: Program, lines: list[str], file: str) -> ast.Module:
+    """Blank out what Python cannot read, keeping the line numbers and all the rest."""
+    for _ in range(MAX_REPAIRS):
+        try:
+            return parse("\n".join(lines))
+        except SyntaxError as error:
+            at = min(max(error.lineno or 1, 1), len(lines)) - 1
+            if magic := _MAGIC.match(lines[at]):
+                program.note("magic", file, at + 1)
+                timed = re.match(r"\s*%time\s+(.*)", lines[at])
+                lines[at] = magic[1] + (timed[1] if timed else "pass")
+                continue
+            if "expected an indented block" in error.msg and (
+                header := re.search(r"line (\d+)", error.msg)
+            ):
+                at = int(header[1]) - 1  # the next block is not to blame
+            start, end = _block_around(lines, at)
+            program.note("syntax", file, at + 1)
+            for name in re.findall(r"^\s*def\s+(\w+)", "\n".join(lines[start:end]), re.M)[:1]:
+                program.unreadable[name] = f"{file}:{at + 1}:  {lines[at][:200]}\n{error.msg}"
+            lines[start:end] = [""] * (end - start)
+    return ast.Module([], [])
+
+
+def _block_around(lines: list[str], at: int) -> tuple[int, int]:
+    starts = [i for i, line in enumerate(lines) if re.match(r"[^\s#)\]}]", line)]
+    start = max((i for i in starts if i <= at), default=0)
+    return start, min((i for i in starts if i > at), default=len(lines))

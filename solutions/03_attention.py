@@ -1,0 +1,291 @@
+# %% [markdown] lang="en"
+r"""
+# 3. Attention
+
+In "The cat sat because it was tired", the word *it* means little until it has gathered something from
+*cat*. Attention does that gathering: each **query** is compared with every **key**, and takes a weighted
+average of the **values**. You will write the function at the heart of every Transformer.
+
+Lessons: *Queries, keys and values*, *Attention in four steps* and *Why divide by √dₖ?* in the Attention
+Lab dashboard. `softmax` and `causal_mask` are given below.
+"""
+
+# %% [markdown] lang="ja"
+r"""
+# 3. アテンション
+
+“The cat sat because it was tired” の it は、cat の情報を取り込んで初めて意味を持ちます。この取り込みを行うのがアテンションです。各**クエリ**をすべての**キー**と比べ、**バリュー**の重み付き平均を求めます。この課題では、あらゆる Transformer の中心にある関数を作ります。
+
+対応するレッスン：Attention Lab ダッシュボードの「クエリ・キー・バリュー」「アテンションの4ステップ」「なぜ √dₖ で割るのか」。`softmax` と `causal_mask` は下に用意してあります。
+"""
+
+# %% given="setup"
+import numpy as np
+
+from attn_core import causal_mask, softmax
+from solutions.picture import show
+
+# %% [markdown] lang="en"
+r"""
+## `scaled_dot_product_attention(Q, K, V, mask=None)`
+
+$$\mathrm{weights} = \mathrm{softmax}\!\left(\frac{QK^\top}{\sqrt{d_k}} + M\right) \qquad \mathrm{output} = \mathrm{weights} \cdot V$$
+
+Return the tuple `(output, weights)`. The softmax runs over the keys. Without a mask, nothing is added.
+
+**By hand.** One query $[1, 0]$, three keys $[1, 0]$, $[0, 0]$, $[0, 0]$, and the values $[1]$, $[2]$, $[4]$:
+
+1. score: $[1, 0, 0]$
+2. scale by $1/\sqrt{2}$: $[0.707, 0, 0]$
+3. softmax: $[0.503, 0.248, 0.248]$
+4. weighted sum: $0.503 \times 1 + 0.248 \times 2 + 0.248 \times 4 \approx 1.993$
+
+**Shapes.** There are `n` queries and `m` keys, and `...` stands for any batch axes.
+
+| `Q` | `K` | `V` | `output` | `weights` |
+|---|---|---|---|---|
+| `(..., n, d_k)` | `(..., m, d_k)` | `(..., m, d_v)` | `(..., n, d_v)` | `(..., n, m)` |
+
+The mask holds `0` (allowed) and `-np.inf` (blocked), broadcasts to the weights' shape, and leaves every
+query at least one key.
+
+| The hidden tests check | What they demand |
+|---|---|
+| values | Both results, with and without a mask. `n`, `m`, `d_k` and `d_v` may all differ. |
+| shapes and batches | One or more batch axes, axes of size 1, and masks that broadcast. |
+| extreme inputs | Scores from −10,000 to 10,000. |
+| arguments left unchanged | `Q`, `K`, `V` and `mask` are the same after the call. |
+
+<details><summary>Hint 1: all the dot products at once</summary>
+
+`A @ B` multiplies the last two axes and keeps the batch axes. Which shapes must `A` and `B` have to give
+`(..., n, m)`?
+
+</details>
+<details><summary>Hint 2: it fails on batches</summary>
+
+`.T` reverses *all* the axes. Look up `np.swapaxes`. And count axes from the end, since you do not know
+how many are in front.
+
+</details>
+<details><summary>Hint 3: "truth value of an array is ambiguous"</summary>
+
+`if mask:` asks whether a whole array is true. Ask whether it `is None`.
+
+</details>
+"""
+
+# %% [markdown] lang="ja"
+r"""
+## `scaled_dot_product_attention(Q, K, V, mask=None)`
+
+$$\mathrm{weights} = \mathrm{softmax}\!\left(\frac{QK^\top}{\sqrt{d_k}} + M\right) \qquad \mathrm{output} = \mathrm{weights} \cdot V$$
+
+タプル `(output, weights)` を返してください。ソフトマックスはキーの軸に沿って計算します。マスクがなければ何も足しません。
+
+**手計算**　クエリが $[1, 0]$、キーが $[1, 0]$、$[0, 0]$、$[0, 0]$、バリューが $[1]$、$[2]$、$[4]$ のとき：
+
+1. スコア：$[1, 0, 0]$
+2. $1/\sqrt{2}$ 倍にスケーリング：$[0.707, 0, 0]$
+3. ソフトマックス：$[0.503, 0.248, 0.248]$
+4. 重み付き和：$0.503 \times 1 + 0.248 \times 2 + 0.248 \times 4 \approx 1.993$
+
+**形状**　クエリは `n` 個、キーは `m` 個です。`...` は任意個のバッチの軸を表します。
+
+| `Q` | `K` | `V` | `output` | `weights` |
+|---|---|---|---|---|
+| `(..., n, d_k)` | `(..., m, d_k)` | `(..., m, d_v)` | `(..., n, d_v)` | `(..., n, m)` |
+
+マスクの値は `0`（許可）と `-np.inf`（遮断）で、重みの形状にブロードキャストできます。どのクエリにも、許可されたキーが少なくとも1つあります。
+
+| 非公開テストの観点 | 求められること |
+|---|---|
+| 値 | マスクの有無によらず、2つの結果がどちらも正しいこと。`n`、`m`、`d_k`、`d_v` はすべて異なることがあります。 |
+| 形状とバッチ | 1つ以上のバッチの軸、大きさ 1 の軸、ブロードキャストされるマスクで動くこと。 |
+| 極端な入力 | −10,000 から 10,000 までのスコアで正しいこと。 |
+| 引数を書き換えないこと | 呼び出しの後も `Q`、`K`、`V`、`mask` が元のままであること。 |
+
+<details><summary>ヒント1：すべての内積を一度に求める</summary>
+
+`A @ B` は最後の2つの軸で行列の積を計算し、バッチの軸はそのまま残します。結果を `(..., n, m)` にするには、`A` と `B` はどんな形状であればよいでしょうか。
+
+</details>
+<details><summary>ヒント2：バッチで失敗する</summary>
+
+`.T` はすべての軸を逆順にします。`np.swapaxes` を調べてみましょう。また、前に軸がいくつあるかはわからないので、軸は後ろから数えます。
+
+</details>
+<details><summary>ヒント3：“truth value of an array is ambiguous” と出る</summary>
+
+`if mask:` は配列全体の真偽を尋ねてしまいます。`is None` かどうかを調べましょう。
+
+</details>
+"""
+
+
+# %% answer="scaled_dot_product_attention"
+def scaled_dot_product_attention(Q, K, V, mask=None):
+    """(..., n, d_k), (..., m, d_k), (..., m, d_v) -> (..., n, d_v), (..., n, m)"""
+    ### BEGIN SOLUTION
+    scaled = Q @ np.swapaxes(K, -1, -2) / np.sqrt(Q.shape[-1])
+    weights = softmax(scaled if mask is None else scaled + mask)
+    return weights @ V, weights
+    ### END SOLUTION
+
+
+# %% tests="scaled_dot_product_attention"
+Q = np.array([[1.0, 0.0]])
+K = np.array([[1.0, 0.0], [0.0, 0.0], [0.0, 0.0]])
+V = np.array([[1.0], [2.0], [4.0]])
+output, weights = scaled_dot_product_attention(Q, K, V)
+assert np.allclose(weights, [[0.503, 0.248, 0.248]], atol=1e-3), weights
+assert np.allclose(output, [[1.993]], atol=1e-3), output
+
+# [en] With the first key blocked
+# [ja] 最初のキーを遮断した場合
+output, weights = scaled_dot_product_attention(Q, K, V, np.array([[-np.inf, 0, 0]]))
+assert np.allclose(output, [[3.0]]), output
+
+# [en] A batch of two
+# [ja] 大きさ 2 のバッチ
+output, weights = scaled_dot_product_attention(np.ones((2, 3, 4)), np.ones((2, 5, 4)), np.ones((2, 5, 6)))
+assert np.shape(output) == (2, 3, 6), np.shape(output)
+
+# %% [markdown] lang="en"
+r"""
+## `self_attention(X, W_Q, W_K, W_V, mask=None)`
+
+In **self**-attention the queries, keys and values all come from the same tokens `X`, each through its own
+matrix:
+
+$$Q = XW_Q \qquad K = XW_K \qquad V = XW_V$$
+
+Then they go through attention as above. Return `(output, weights)`.
+
+**By hand.** $X = [[1], [0]]$ with $W_Q = W_K = [[1]]$ and $W_V = [[10]]$. The first token's scores are
+$[1, 0]$, its weights $[0.731, 0.269]$ and its output $7.31$. The second's scores are $[0, 0]$, so its
+output is the plain average, $5$.
+
+**Shapes.**
+
+| `X` | `W_Q`, `W_K` | `W_V` | `output` | `weights` |
+|---|---|---|---|---|
+| `(..., n, d_model)` | `(d_model, d_k)` | `(d_model, d_v)` | `(..., n, d_v)` | `(..., n, n)` |
+
+| The hidden tests check | What they demand |
+|---|---|
+| values | Both results, with and without a mask. `d_model`, `d_k` and `d_v` may all differ. |
+| shapes and batches | Batch axes on `X`, axes of size 1, and masks that broadcast. |
+| extreme inputs | Scores from −10,000 to 10,000. |
+| arguments left unchanged | All five arguments are the same after the call. |
+
+<details><summary>Hint</summary>
+
+You have already written most of this: call your first function. Is there an argument that you forgot to
+pass on?
+
+</details>
+"""
+
+# %% [markdown] lang="ja"
+r"""
+## `self_attention(X, W_Q, W_K, W_V, mask=None)`
+
+**セルフ**アテンション（自己注意）では、クエリ・キー・バリューをすべて同じトークン列 `X` から、それぞれ専用の行列で作ります。
+
+$$Q = XW_Q \qquad K = XW_K \qquad V = XW_V$$
+
+あとは上と同じアテンションの計算です。`(output, weights)` を返してください。
+
+**手計算**　$X = [[1], [0]]$、$W_Q = W_K = [[1]]$、$W_V = [[10]]$ とします。1つ目のトークンのスコアは $[1, 0]$、重みは $[0.731, 0.269]$、出力は $7.31$ です。2つ目のスコアは $[0, 0]$ なので、出力は単純な平均の $5$ です。
+
+**形状**
+
+| `X` | `W_Q`, `W_K` | `W_V` | `output` | `weights` |
+|---|---|---|---|---|
+| `(..., n, d_model)` | `(d_model, d_k)` | `(d_model, d_v)` | `(..., n, d_v)` | `(..., n, n)` |
+
+| 非公開テストの観点 | 求められること |
+|---|---|
+| 値 | マスクの有無によらず、2つの結果がどちらも正しいこと。`d_model`、`d_k`、`d_v` はすべて異なることがあります。 |
+| 形状とバッチ | `X` のバッチの軸、大きさ 1 の軸、ブロードキャストされるマスクで動くこと。 |
+| 極端な入力 | −10,000 から 10,000 までのスコアで正しいこと。 |
+| 引数を書き換えないこと | 呼び出しの後も5つの引数がすべて元のままであること。 |
+
+<details><summary>ヒント</summary>
+
+大部分はもう書いてあります。1つ目の関数を呼び出しましょう。渡し忘れている引数はありませんか。
+
+</details>
+"""
+
+
+# %% answer="self_attention"
+def self_attention(X, W_Q, W_K, W_V, mask=None):
+    """(..., n, d_model) -> (..., n, d_v), (..., n, n)"""
+    ### BEGIN SOLUTION
+    return scaled_dot_product_attention(X @ W_Q, X @ W_K, X @ W_V, mask)
+    ### END SOLUTION
+
+
+# %% tests="self_attention"
+X, one = np.array([[1.0], [0.0]]), np.array([[1.0]])
+output, weights = self_attention(X, one, one, 10 * one)
+assert np.allclose(output, [[7.31], [5.0]], atol=1e-2), output
+
+# [en] Under a causal mask the first token sees only itself
+# [ja] 因果マスクがあると、先頭のトークンには自分しか見えない
+output, weights = self_attention(X, one, one, 10 * one, causal_mask(2))
+assert np.allclose(output, [[10.0], [5.0]]), output
+
+# %% [markdown] lang="en"
+r"""
+## See what you built
+
+The numbers below are hand-set, not learned. Each word has one of four features, and `W_Q` says which
+feature each one looks for. Find the row of *it*. Then try passing `causal_mask(5)` in a cell of your own.
+"""
+
+# %% [markdown] lang="ja"
+r"""
+## 作った関数を使ってみよう
+
+下の数値は学習したものではなく、手で設定したものです。各単語は4つの特徴のどれか1つを持ち、`W_Q` はそれぞれがどの特徴を探すかを表します。it の行に注目しましょう。新しいセルで `causal_mask(5)` を渡してみるのもよいでしょう。
+"""
+
+# %% picture="sentence"
+words = ["cat", "sat", "because", "it", "slept"]
+# [en] Features: noun, verb, link, pronoun
+# [ja] 特徴：名詞、動詞、接続詞、代名詞
+X = np.eye(4)[[0, 1, 2, 3, 1]]
+W_Q = np.array([[0, 4, 0, 0], [4, 0, 0, 3], [0, 4, 0, 0], [6, 0, 0, 0]], dtype=float)
+output, weights = self_attention(X, W_Q, np.eye(4), np.eye(4))
+show(weights, words, words, "Your weights (rows: queries, columns: keys)")  # [en]
+show(weights, words, words, "あなたの重み（行：クエリ、列：キー）")  # [ja]
+
+# %% [markdown] lang="en"
+r"""
+## Explain it (2 points, marked by your instructor)
+
+In the picture, *it* looks hard at *cat*, but *cat* hardly looks at *it*. Could the **scores** be one-sided
+like this if `W_Q` and `W_K` were the same matrix? Say why, in two or three sentences.
+"""
+
+# %% [markdown] lang="ja"
+r"""
+## 説明しよう（2点・教員が採点します）
+
+図では it が cat に強く注目していますが、cat は it をほとんど見ていません。`W_Q` と `W_K` が同じ行列だったとしても、**スコア**はこのように一方的になれるでしょうか。理由とともに2〜3文で答えてください。
+"""
+
+# %% [markdown] lang="en" written="explain"
+r"""
+No. With one matrix each token's query equals its key, and a dot product does not depend on the order of
+its factors, so the score from $i$ to $j$ equals the score from $j$ to $i$. (The weights may still differ,
+since each row has its own denominator.)
+"""
+
+# %% [markdown] lang="ja" written="explain"
+r"""
+なれません。行列が同じだと各トークンのクエリとキーが等しくなり、内積は順序によらないので、$i$ から $j$ へのスコアと $j$ から $i$ へのスコアは一致します（分母は行ごとに違うため、重みは一致するとは限りません）。
+"""
