@@ -40,6 +40,18 @@ def weight_bytes(
     return n**2 * n_heads * layers * batch * precision
 
 
+def pairs(n: int) -> int:
+    """Every query meets every key."""
+    return n * n
+
+
+def growth(n: int, longer: int, d_model: int, n_heads: int) -> dict[str, float]:
+    """How many times the work of each step, and the total, grows from n to a longer text."""
+    before, after = (operation_counts(size, d_model, n_heads) for size in (n, longer))
+    total = sum(after.values()) / sum(before.values())
+    return {step: after[step] / before[step] for step in before} | {"total": total}
+
+
 def quadratic_share(counts: dict[str, int]) -> float:
     """The part of the work that grows as n²."""
     return sum(counts[step] for step in QUADRATIC_STEPS) / sum(counts.values())

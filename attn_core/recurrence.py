@@ -88,6 +88,11 @@ def gradient_flow(
     return {name: np.linalg.norm(J, axis=(1, 2))[::-1] for name, J in jacobians.items()}
 
 
+def share_kept(flow: dict[str, Array]) -> dict[str, float]:
+    """The gradient at the farthest token, as a share of the one at the previous token."""
+    return {name: float(size[-1] / size[1]) for name, size in flow.items()}
+
+
 def routes(source: int, target: int) -> dict[str, list[int]]:
     """The positions that information visits on its way from one token to a later one.
 

@@ -1,0 +1,39 @@
+"""The URL's query as the one record of the language and the controls.
+
+Streamlit's own binding stores displayed labels, which would tie a link to one language.
+"""
+
+import streamlit as st
+
+from attn_course.language import LANGUAGES
+
+
+def begin() -> str:
+    """Read the query for this run, and return the language."""
+    state = st.session_state
+    # After a control moves, our record is newer than the query that the browser sent.
+    if not state.pop("touched", False):
+        state.query = st.query_params.to_dict()
+    for wish in (state.query.get("lang"), state.get("lang"), st.context.locale, LANGUAGES[0]):
+        if (lang := str(wish).lower()[:2]) in LANGUAGES:
+            break
+    state.lang = lang
+    return lang
+
+
+def read(name: str) -> str | None:
+    query: dict[str, str] = st.session_state.query
+    return query.get(name)
+
+
+def change(changes: dict[str, str | None]) -> None:
+    """For a widget's callback. None goes back to the default."""
+    merged = st.session_state.query | changes
+    st.session_state.query = {name: text for name, text in merged.items() if text is not None}
+    st.session_state.touched = True
+
+
+def publish(controls: dict[str, str]) -> None:
+    query = st.session_state.query = {"lang": st.session_state.lang, **controls}
+    if query != st.query_params.to_dict():
+        st.query_params.from_dict(query)

@@ -1,0 +1,27 @@
+"""Altair templates, free of Streamlit.
+
+Building an Altair chart is slow, so each template is built once, without data. A chart
+function only fills in tables and a few numbers. Visitors' text goes into tables alone.
+"""
+
+from attn_app.charts.bars import bars
+from attn_app.charts.base import Chart, Table
+from attn_app.charts.heatmap import heatmap
+from attn_app.charts.lines import Series, lines
+from attn_app.charts.panels import panels
+from attn_app.charts.plane import Points, plane
+from attn_app.charts.sentence import arcs, hops
+
+__all__ = [
+    "Chart",
+    "Points",
+    "Series",
+    "Table",
+    "arcs",
+    "bars",
+    "heatmap",
+    "hops",
+    "lines",
+    "panels",
+    "plane",
+]

@@ -1,0 +1,66 @@
+"""Horizontal bars, each with its value written beside it."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from attn_app.charts.base import Chart, Spec, at, fill, layer, number, template, widest
+
+STEP = 30
+
+
+def bars(
+    labels: Sequence[str],
+    values: ArrayLike,
+    *,
+    tone: str | Sequence[str] = "weight",
+    texts: Sequence[str] | None = None,
+    largest: float = 0,
+) -> Chart:
+    """The scale reaches at least `largest`. A value that is not finite gets no bar."""
+    exact = np.asarray(values, dtype=float)
+    lengths = np.where(np.isfinite(exact), exact, 0)
+    low, high = min(lengths.min(), 0), max(lengths.max(), largest)
+    span = high - low or 1
+    texts = texts or [number(value) for value in exact]
+    table = {
+        "i": np.arange(len(labels)),
+        "label": list(labels),
+        "text": list(texts),
+        "tone": [tone] * len(labels) if isinstance(tone, str) else list(tone),
+        "zero": np.full(len(labels), -low / span),
+        "end": (lengths - low) / span,
+    }
+    margins = {"left": widest(labels, 150) + 10, "right": max(48, widest(texts, 130) + 10)}
+    body = [list(row) for row in zip(labels, exact.tolist(), strict=True)]
+    spec = fill(_template(), STEP * len(labels) + 2, **margins)
+    return Chart(spec, {"bars": table}, lambda: [["", "="], *body])
+
+
+@cache
+def _template() -> Spec:
+    y, zero, end = f"(datum.i + 0.5) * {STEP}", "left + datum.zero * room", "left + datum.end * room"
+    return template(
+        layer("bars").mark_rect(
+            cornerRadius=3,
+            **at(x=f"min({zero}, {end})", x2=f"max({zero}, {end})", y=f"{y} - 9", y2=f"{y} + 9"),
+            **at(fill="tone[datum.tone]"),
+        ),
+        layer("bars").mark_rule(
+            opacity=0.5, **at(x=zero, x2=zero, y=f"{y} - 15", y2=f"{y} + 15", stroke="tone.muted")
+        ),
+        layer("bars").mark_text(
+            align="right",
+            fontSize=13,
+            limit=150,
+            **at(x="left - 8", y=y, text="datum.label", fill="tone.ink"),
+        ),
+        layer("bars").mark_text(
+            align="left",
+            fontSize=13,
+            **at(x=f"max({zero}, {end}) + 6", y=y, text="datum.text", fill="tone.ink"),
+        ),
+        room="max(1, width - left - right)",
+    )

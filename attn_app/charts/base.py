@@ -1,0 +1,94 @@
+"""What the templates share: colours, drawing in pixels, and measuring text."""
+
+import json
+import math
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+
+Spec = dict[str, Any]
+Table = list[list[Any]]  # the first row is the header
+
+# (light, dark). Q, K and V follow the Okabe-Ito palette, darkened to be read as text.
+TONES = {
+    "query": ("#b04a00", "#ffa25e"),
+    "key": ("#0068a8", "#6cc0f5"),
+    "value": ("#00755a", "#4fd1a8"),
+    "weight": ("#6741c7", "#bda6ff"),
+    "other": ("#9a7400", "#e8cf55"),
+    "muted": ("#6b6779", "#a39fb2"),
+    "ink": ("#211e2b", "#ebe8f2"),
+}
+NARROWEST = 330  # a chart's width on a phone, in pixels
+
+
+@dataclass(frozen=True)
+class Chart:
+    spec: Spec
+    data: dict[str, dict[str, Any]]  # named tables, column by column
+    numbers: Callable[[], Table]
+
+
+def expr(code: str) -> alt.ExprRef:
+    return alt.ExprRef(code)
+
+
+def layer(data: str, where: str | None = None) -> alt.Chart:
+    chart = alt.Chart(alt.NamedData(data))
+    return chart.transform_filter(where) if where else chart
+
+
+def at(**properties: str) -> dict[str, Any]:
+    """Mark properties as Vega expressions. Positions are pixels from the top left."""
+    return {name: expr(code) for name, code in properties.items()}
+
+
+def template(*layers: Any, fit: bool = False, **derived: str) -> Spec:
+    """`derived` names expressions that the layers use. `fit` makes room for axes."""
+    light, dark = ({name: pair[side] for name, pair in TONES.items()} for side in (0, 1))
+    # The browser knows the theme at once, and the server does not.
+    palette = f"luminance(background) < 0.2 ? {json.dumps(dark)} : {json.dumps(light)}"
+    params = [alt.param(name, expr=code) for name, code in {"tone": palette, **derived}.items()]
+    chart = alt.layer(*layers).add_params(*params)
+    spec: Spec = chart.to_dict(validate=False)  # the tests validate every chart
+    spec["autosize"] = {"type": "fit" if fit else "none", "contains": "padding"}
+    spec["padding"] = dict.fromkeys(("left", "top", "right", "bottom"), 2 if fit else 0)
+    spec["config"] = {"mark": {"aria": False}}
+    return spec
+
+
+def fill(spec: Spec, height: float, **values: float | str) -> Spec:
+    given = [{"name": name, "value": value} for name, value in values.items()]
+    return spec | {"height": round(height), "params": [*given, *spec["params"]]}
+
+
+def hover() -> Any:
+    """The row under the pointer. It stays when the pointer leaves, as a finger must."""
+    return alt.selection_point("hover", fields=["i"], on="rect:pointerover", clear=False)
+
+
+ACTIVE_ROW = "isValid(hover.i) ? hover.i[0] : focus"
+
+
+def ems(text: str) -> float:
+    """About how wide text is, in units of its font size."""
+    return sum(1 if unicodedata.east_asian_width(c) in "WF" else 0.53 for c in text)
+
+
+def widest(labels: Sequence[str], limit: float, font_size: float = 13) -> float:
+    return round(min(limit, font_size * max(map(ems, labels), default=0) + 4))
+
+
+def number(value: float) -> str:
+    """Short enough for a cell.
+
+    >>> [number(x) for x in (2.0, -0.126, -0.001, 123.4, 2e6, -math.inf)]
+    ['2', '−0.13', '0', '123', '2e+06', '−∞']
+    """
+    if not math.isfinite(value):
+        return {math.inf: "∞", -math.inf: "−∞"}.get(value, "NaN")
+    text = f"{round(value, 2) + 0:.3g}" if abs(value) < 1e3 or abs(value) >= 1e5 else f"{value:.0f}"
+    return text.replace("-", "−")

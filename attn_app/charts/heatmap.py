@@ -1,0 +1,191 @@
+"""A matrix with labelled rows and columns, and the sentence that a row lights up."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import altair as alt
+import numpy as np
+
+from attn_app.charts.base import (
+    ACTIVE_ROW,
+    NARROWEST,
+    Chart,
+    Spec,
+    at,
+    ems,
+    fill,
+    hover,
+    layer,
+    number,
+    template,
+    widest,
+)
+from attn_core.arrays import Array
+
+LINE_EMS, LINE_HEIGHT = 26, 30
+TEXT_ON_SHADE = "datum.shade > 0.62 ? background : tone.ink"
+
+
+def heatmap(
+    values: Array,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    *,
+    axes: tuple[str, str] = ("", ""),
+    tone: str = "weight",
+    weights: bool = False,
+    blocked: Any = None,
+    focus: int = -1,
+    marked: int = -1,
+    largest: float | None = None,
+) -> Chart:
+    """Queries are rows and keys are columns, if `axes` names them.
+
+    `weights` fixes the scale and shows the keys as a sentence, lit by the hovered row, or
+    else by row `focus`. Column `marked` of that row is outlined.
+    """
+    n, m = values.shape
+    i, j = (index.ravel() for index in np.indices((n, m)))
+    flat = values.ravel()
+    size = np.abs(np.where(np.isfinite(flat), flat, 0))
+    shade = size**0.75 if weights else 0.85 * size / (largest or size.max() or 1)
+    is_blocked = np.isneginf(values) if blocked is None else np.broadcast_to(blocked, (n, m))
+    cells = {
+        "i": i,
+        "j": j,
+        "shade": shade,
+        "negative": flat < 0,
+        "blocked": is_blocked.ravel(),
+        "text": [f"{v:.2f}" if weights else number(v) for v in flat.tolist()],
+        "row": [rows[a] for a in i],
+        "column": [columns[b] for b in j],
+    }
+    strip = 0
+    if weights:
+        line, start, width = _wrap(columns)
+        cells |= {"line": line[j], "start": start[j], "ems": width[j]}
+        strip = 26 + LINE_HEIGHT * (int(line[-1]) + 1)
+
+    caption = 18 * bool(axes[0])
+    left, label = caption + widest(rows, 84 if axes[0] else 150) + 6, widest(columns, 70, 12)
+    slanted = label > (NARROWEST - left) / m
+    top = strip + caption + (round(0.72 * label) + 14 if slanted else 20)
+    step = 38 if n <= 4 else 32 if n <= 8 else 25
+    spec = fill(
+        _template(weights, axes),
+        top + n * step + 2,
+        **{"n": n, "m": m, "left": left, "top": top, "step": step, "strip": strip},
+        **{"label": label, "focus": focus, "marked": marked, "hue": tone},
+    )
+    body = [[row, *line] for row, line in zip(rows, values.tolist(), strict=True)]
+    return Chart(spec, {"cells": cells}, lambda: [["", *columns], *body])
+
+
+def _wrap(words: Sequence[str]) -> tuple[Any, Any, Any]:
+    """Each word's line, start and width, in ems."""
+    places, line, x = [], 0, 0.0
+    for word in words:
+        width = min(ems(word), 10) + 0.8
+        if x + width > LINE_EMS:
+            line, x = line + 1, 0
+        places.append((line, x, width))
+        x += width + 0.15
+    lines, starts, widths = np.array(places).T
+    return lines, starts, widths
+
+
+@cache
+def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
+    x, y = "left + datum.j * cell", "top + datum.i * step"
+    box = at(x=f"{x} + 1", x2=f"{x} + cell - 1", y=f"{y} + 1", y2=f"{y} + step - 1")
+    colour = "datum.negative ? tone.muted : tone[hue]"
+    row_tone, column_tone = ("tone.query", "tone.key") if axes[0] else ("tone.ink", "tone.muted")
+    layers = [
+        layer("cells", "!datum.blocked").mark_rect(
+            cornerRadius=4, **box, **at(fill=colour, opacity="0.06 + 0.94 * datum.shade")
+        ),
+        layer("cells", "datum.blocked").mark_rect(
+            cornerRadius=4,
+            strokeDash=[3, 3],
+            strokeWidth=1,
+            strokeOpacity=0.6,
+            **box,
+            **at(stroke="tone.muted", fill="tone.query", fillOpacity="datum.shade"),
+        ),
+        layer("cells", "cell >= 23").mark_text(
+            **at(x=f"{x} + cell / 2", y=f"{y} + step / 2", fontSize="clamp(cell / 3, 10, 13)"),
+            **at(text="cell < 34 ? replace(datum.text, /^(−?)0\\./, '$1.') : datum.text"),
+            **at(fill=f"datum.blocked && !datum.shade ? tone.muted : {TEXT_ON_SHADE}"),
+        ),
+        layer("cells", "datum.j == 0").mark_text(
+            align="right",
+            fontSize=13,
+            **at(limit=f"left - 6 - {18 * bool(axes[0])}"),
+            **at(x="left - 6", y=f"{y} + step / 2", text="datum.row", fill=row_tone),
+            **at(fontWeight="datum.i == active ? 700 : 400"),
+        ),
+        layer("cells", "datum.i == 0").mark_text(
+            fontSize=12,
+            limit=70,
+            **at(x=f"{x} + cell / 2 - (slant ? 4 : 0)", y="top - (slant ? 6 : 10)"),
+            **at(text="datum.column", fill=column_tone),
+            **at(angle="slant ? 315 : 0", align="slant ? 'left' : 'center'"),
+        ),
+        layer("cells", "datum.i == active && datum.j == 0").mark_rect(
+            cornerRadius=5,
+            strokeWidth=1.5,
+            filled=False,
+            **at(x="left", x2="left + m * cell", y=y, y2=f"{y} + step", stroke=row_tone),
+        ),
+        layer("cells", "datum.i == focus && datum.j == marked").mark_rect(
+            cornerRadius=4, strokeWidth=2.5, filled=False, **box, **at(stroke="tone.ink")
+        ),
+    ]
+    if axes[0]:
+        corner = layer("cells", "datum.i == 0 && datum.j == 0")
+        layers += [
+            corner.mark_text(
+                text=axes[0], angle=270, fontSize=12, x=7, **at(y="top + n * step / 2", fill=row_tone)
+            ),
+            corner.mark_text(
+                text=axes[1], fontSize=12, **at(x="left + m * cell / 2", y="strip + 8", fill=column_tone)
+            ),
+        ]
+    if with_sentence:
+        layers += _sentence()
+    pick = alt.selection_point("pick", fields=["i", "j"], toggle=False, clear=False)
+    targets = (
+        layer("cells")
+        .transform_calculate(tip="datum.row + ' → ' + datum.column + ':  ' + datum.text")
+        .mark_rect(opacity=0, **box)
+        .encode(tooltip="tip:N")
+        .add_params(hover(), pick)
+    )
+    return template(
+        *layers,
+        targets,
+        active=ACTIVE_ROW,
+        cell="clamp((width - left - (m > 6 ? 12 : 2)) / m, 1, 96)",
+        slant="label > cell",
+        font=f"min(16, width / {LINE_EMS})",
+    )
+
+
+def _sentence() -> list[Any]:
+    row, top = "datum.i == max(active, 0)", f"22 + datum.line * {LINE_HEIGHT}"
+    return [
+        layer("cells", f"{row} && datum.j == 0").mark_text(
+            align="left", fontSize=14, fontWeight=700, x=0, y=9, limit=300,
+            **at(text="datum.row + ' →'", fill="tone.query"),
+        ),
+        layer("cells", row).mark_rect(
+            cornerRadius=5,
+            **at(x="datum.start * font", x2="(datum.start + datum.ems) * font"),
+            **at(y=top, y2=f"{top} + 26", fill="tone.weight", opacity="datum.shade"),
+        ),
+        layer("cells", row).mark_text(
+            **at(x="(datum.start + datum.ems / 2) * font", y=f"{top} + 13", limit="10.6 * font"),
+            **at(text="datum.column", fontSize="font", fill=TEXT_ON_SHADE),
+        ),
+    ]  # fmt: skip

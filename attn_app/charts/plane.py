@@ -1,0 +1,89 @@
+"""Vectors as points and arrows, with both axes on one scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from attn_app.charts.base import Chart, Spec, at, fill, layer, number, template
+from attn_core.arrays import Array
+
+HEIGHT = 300
+
+
+@dataclass(frozen=True)
+class Points:
+    xy: Array  # (n, 2 or more); the first two columns are drawn
+    labels: Sequence[str]
+    tone: str
+    shape: str = "circle"  # or "square", "diamond" or "arrow"
+    pull: Array | None = None  # the strength of a line from each to the chart's last point
+
+
+def plane(groups: Sequence[Points], reach: float | None = None) -> Chart:
+    """`reach` fixes the view around the origin. Otherwise it fits the points."""
+    xy = np.concatenate([group.xy[:, :2] for group in groups])
+    low, high = np.minimum(xy.min(axis=0), 0), np.maximum(xy.max(axis=0), 0)
+    if reach:
+        low, high = np.full(2, -reach), np.full(2, reach)
+    size = np.maximum(high - low, (high - low).max() / 4 or 1)
+
+    def each(field: str) -> list[Any]:
+        return [getattr(group, field) for group in groups for _ in group.labels]
+
+    labels = [label for group in groups for label in group.labels]
+    # Labels of points that nearly coincide are stacked.
+    near = (np.abs(xy[:, None] - xy) < size.max() * np.array([0.2, 0.06])).all(axis=-1)
+    table = {
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "label": labels,
+        "tone": each("tone"),
+        "shape": each("shape"),
+        "stack": np.tril(near, -1).sum(axis=1),
+        "pull": np.concatenate([np.zeros(len(g.labels)) if g.pull is None else g.pull for g in groups]),
+        "to_x": np.full(len(xy), xy[-1, 0]),
+        "to_y": np.full(len(xy), xy[-1, 1]),
+        "tip": [f"({number(x)}, {number(y)})" for x, y in xy],
+    }
+    view = dict(zip(("mid_x", "mid_y", "size_x", "size_y"), [*(low + high) / 2, *size], strict=True))
+    spec = fill(_template(), HEIGHT, **{name: float(value) for name, value in view.items()})
+    body = [[label, *point] for label, point in zip(labels, xy.tolist(), strict=True)]
+    return Chart(spec, {"points": table, "origin": {"x": [0]}}, lambda: [["", "x", "y"], *body])
+
+
+@cache
+def _template() -> Spec:
+    x, y, colour = "x0 + datum.x * unit", "y0 - datum.y * unit", "tone[datum.tone]"
+    arrows = layer("points", "datum.shape == 'arrow' && (datum.x || datum.y)")
+    axis = at(stroke="tone.muted") | {"opacity": 0.35}
+    below = "(datum.shape == 'arrow' && datum.y < 0) || datum.stack % 2"
+    return template(
+        layer("origin").mark_rule(x=0, **axis, **at(x2="width", y="y0", y2="y0")),
+        layer("origin").mark_rule(y=0, **axis, **at(y2="height", x="x0", x2="x0")),
+        layer("points", "datum.pull > 0").mark_rule(
+            opacity=0.45,
+            **at(x=x, y=y, x2="x0 + datum.to_x * unit", y2="y0 - datum.to_y * unit"),
+            **at(stroke="tone.weight", strokeWidth="0.6 + 11 * datum.pull"),
+        ),
+        arrows.mark_rule(strokeWidth=3, **at(x="x0", y="y0", x2=x, y2=y, stroke=colour)),
+        layer("points")
+        .mark_point(filled=True, opacity=1, size=150, **at(x=x, y=y, fill=colour))
+        .encode(
+            shape={"value": {"expr": "datum.shape == 'arrow' ? 'triangle' : datum.shape"}},
+            angle={"value": {"expr": "datum.shape == 'arrow' ? atan2(datum.x, datum.y) * 180 / PI : 0"}},
+            tooltip="tip:N",
+        ),
+        layer("points").mark_text(
+            fontSize=13,
+            fontWeight=600,
+            limit=120,
+            **at(x=f"clamp({x}, 40, width - 40)", text="datum.label", fill=colour),
+            **at(y=f"{y} + ({below} ? 1 : -1) * (17 + 14 * floor(datum.stack / 2))"),
+        ),
+        unit="max(1e-9, min((width - 80) / size_x, (height - 64) / size_y))",
+        x0="width / 2 - mid_x * unit",
+        y0="height / 2 + mid_y * unit",
+    )

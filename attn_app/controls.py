@@ -1,0 +1,149 @@
+"""Widgets whose values live in the URL. A value that makes no sense gives way to the default."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import streamlit as st
+
+from attn_app import address
+from attn_app.main import static
+from attn_app.texts import Text
+from attn_app.words import MAX_CHARACTERS
+from attn_core.arrays import Array
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+MATRIX_LIMIT = 99
+_TONES = {
+    "query": "orange-text-color",
+    "key": "blue-text-color",
+    "value": "green-text-color",
+    "plain": "text-color",
+}
+
+
+class Controls:
+    """The label of a control called NAME is the text `control.NAME`."""
+
+    def __init__(self, page: str, text: Text) -> None:
+        self._page, self._t = page, text
+        self.names: list[str] = []
+        self.changed: dict[str, str] = {}  # those that are not at their default
+        self.rejected: list[str] = []
+
+    def slider(self, name: str, low: Number, high: Number, default: Number, step: Number) -> Number:
+        def parse(text: str) -> Number:
+            return _only_if(value := type(default)(text), low <= value <= high)
+
+        value = self._value(name, default, parse)
+        shown = "%g" if isinstance(default, float) else None
+        st.slider(min_value=low, max_value=high, step=step, format=shown, **self._wire(name, value))
+        return value
+
+    def choice(
+        self,
+        name: str,
+        options: Sequence[T],
+        default: T | None = None,
+        *,
+        look: Literal["buttons", "menu", "slider"] = "buttons",
+        label: Callable[[T], str] | None = None,
+        clears: Sequence[str] = (),
+    ) -> T:
+        """`clears` names controls that go back to their defaults when this one moves."""
+        by_text = {str(option): option for option in options}
+        value = self._value(name, options[0] if default is None else default, by_text.__getitem__)
+        wiring = self._wire(name, value, clears)
+        wiring["format_func"] = label or (lambda o: self._t.get(f"option.{name}.{o}") or str(o))
+        if look == "buttons":
+            st.pills(options=options, required=True, wrap=True, **wiring)
+        elif look == "slider":
+            st.select_slider(options=options, **wiring)
+        else:
+            st.selectbox(options=options, **wiring)
+        return value
+
+    def word(self, name: str, words: Sequence[str], default: int = 0) -> int:
+        """A position. A menu shows plain text, and the number tells repeated words apart."""
+        positions, default = range(len(words)), min(default, len(words) - 1)
+        return self.choice(
+            name, positions, default, look="menu", label=lambda i: f"{i + 1}. {words[i]}"
+        )
+
+    def toggle(self, name: str, default: bool = False) -> bool:
+        value = self._value(name, default, {"true": True, "false": False}.__getitem__)
+        st.toggle(**self._wire(name, value))
+        return value
+
+    def text(self, name: str, default: str, clears: Sequence[str] = ()) -> str:
+        value = self._value(name, default, lambda text: _only_if(text, len(text) <= MAX_CHARACTERS))
+        st.text_input(max_chars=MAX_CHARACTERS, **self._wire(name, value, clears))
+        return value
+
+    def matrix(
+        self,
+        name: str,
+        default: Array,
+        rows: Sequence[str] = (),
+        columns: Sequence[str] = (),
+        *,
+        tone: str = "plain",
+        ticks: bool = False,
+    ) -> Array:
+        """Editable numbers, or with `ticks` a grid of checkboxes."""
+
+        def parse(text: str) -> Array:
+            values = np.array([float(part) for part in text.split("_")]).reshape(default.shape)
+            return _only_if(values, bool(np.all(np.abs(values) <= MATRIX_LIMIT)))
+
+        value, key = self._value(name, default, parse), f"{self._page}-{name}"
+        grid = st.components.v2.component("matrix", css=static("matrix.css"), js=static("matrix.js"))
+        data = {
+            "values": value.tolist(),
+            "rows": list(rows),
+            "columns": list(columns),
+            "label": self._t(f"control.{name}"),
+            "tone": _TONES[tone],
+            "ticks": ticks,
+            "limit": MATRIX_LIMIT,
+            "complaint": self._t("notice.cell", limit=MATRIX_LIMIT),
+        }
+
+        def edited() -> None:
+            if text := st.session_state[key].get("edit"):
+                address.change({name: str(text)})
+
+        grid(key=key, data=data, on_edit_change=edited)
+        return value
+
+    def _value(self, name: str, default: T, parse: Callable[[str], T]) -> T:
+        self.names.append(name)
+        if (text := address.read(name)) is None:
+            return default
+        try:
+            value = parse(text)
+        except (ValueError, KeyError):
+            self.rejected.append(name)
+            return default
+        if not np.array_equal(value, default):  # type: ignore[arg-type]
+            self.changed[name] = text
+        return value
+
+    def _wire(self, name: str, value: object, clears: Sequence[str] = ()) -> dict[str, Any]:
+        key = f"{self._page}-{name}-{self._t.lang}"
+        if st.session_state.get(key) != value:
+            st.session_state[key] = value
+
+        def moved() -> None:
+            new = st.session_state[key]
+            text = str(new).lower() if isinstance(new, bool) else str(new)
+            address.change({**dict.fromkeys(clears), name: text})
+
+        return {"label": self._t(f"control.{name}"), "key": key, "on_change": moved}
+
+
+def _only_if(value: T, acceptable: bool) -> T:
+    if not acceptable:
+        raise ValueError(value)
+    return value

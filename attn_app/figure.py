@@ -1,0 +1,60 @@
+"""A chart in its card: title, alt text, and its numbers as a table and as CSV."""
+
+import csv
+import html
+import io
+from typing import Any
+
+import pyarrow as pa
+import streamlit as st
+
+from attn_app import address
+from attn_app.charts import Chart, Table
+from attn_app.texts import Text
+from attn_course.spreadsheets import as_text
+
+
+def figure(
+    key: str, chart: Chart, title: str, alt: str, t: Text, picks: tuple[str, ...] = ()
+) -> None:
+    """`picks` names the controls that a click sets to the cell's row and column."""
+
+    def picked() -> None:
+        for point in st.session_state[f"chart-{key}"].selection.get("pick") or []:
+            cell = (str(point.get("i")), str(point.get("j")))
+            address.change(dict(zip(picks, cell, strict=False)))
+
+    with st.container(border=True, key=f"figure-{key}", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.markdown(f"**{title}**", width="stretch")
+            numbers = st.popover(t("numbers"), type="tertiary", key=f"numbers-{key}", on_change="rerun")
+        if numbers.open:
+            table = chart.numbers()
+            numbers.html(as_html(table, title))
+            numbers.download_button(
+                t("download_csv"), as_csv(table), f"{key}.csv", "text/csv", on_click="ignore"
+            )
+        # Arrow tables skip Streamlit's detour through pandas.
+        spec = chart.spec | {"datasets": {name: pa.table(d) for name, d in chart.data.items()}}
+        clicks: dict[str, Any] = {"on_select": picked, "selection_mode": "pick"} if picks else {}
+        st.vega_lite_chart(spec=spec, width="stretch", alt=alt, key=f"chart-{key}", **clicks)
+
+
+def as_html(table: Table, title: str) -> str:
+    def cell(value: object, scope: str | None) -> str:
+        text = html.escape(f"{value:.4g}" if isinstance(value, float) else str(value))
+        return f'<th scope="{scope}">{text}</th>' if scope and text else f"<td>{text}</td>"
+
+    head = "".join(cell(value, "col") for value in table[0])
+    body = "".join(
+        f"<tr>{cell(row[0], 'row')}{''.join(cell(value, None) for value in row[1:])}</tr>"
+        for row in table[1:]
+    )
+    region = f'class="numbers" role="region" tabindex="0" aria-label="{html.escape(title)}"'
+    return f"<div {region}><table><tr>{head}</tr>{body}</table></div>"
+
+
+def as_csv(table: Table) -> bytes:
+    out = io.StringIO()
+    csv.writer(out).writerows([as_text(v) if isinstance(v, str) else v for v in r] for r in table)
+    return out.getvalue().encode("utf-8-sig")  # Excel needs the mark to read Japanese

@@ -1,0 +1,141 @@
+"""The frame of a lesson: question, prediction, play, formula and source, takeaway."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from attn_app import address
+from attn_app.charts import Chart
+from attn_app.controls import Controls
+from attn_app.figure import figure
+from attn_app.pages import PAGES
+from attn_app.texts import Text
+
+LANGUAGE_NAMES = {"en": "English", "ja": "日本語"}
+
+
+class Lesson(Controls):
+    def __init__(self, name: str) -> None:
+        self.name, self.t = name, Text(st.session_state.lang, name)
+        super().__init__(name, self.t)
+        self.axes = self.t("queries"), self.t("keys")
+        self._top_bar()
+        st.title(self.t("title"), anchor=False)
+        st.container(key="question").markdown(self.t("question"))
+        self._notice = st.empty()
+
+    def _top_bar(self) -> None:
+        section = PAGES[self.name].section
+        siblings = [page.name for page in PAGES.values() if page.section == section]
+        place = f" · {siblings.index(self.name) + 1} / {len(siblings)}" * (len(siblings) > 1)
+        st.session_state.language = self.t.lang
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.caption(self.t(f"section.{section}") + place, width="stretch")
+            st.segmented_control(
+                "Language / 言語",
+                list(LANGUAGE_NAMES),
+                format_func=LANGUAGE_NAMES.__getitem__,
+                required=True,
+                key="language",
+                label_visibility="collapsed",
+                on_change=lambda: address.change({"lang": st.session_state.language}),
+            )
+
+    def say(self, key: str, /, **values: object) -> None:
+        st.markdown(self.t(key, **values))
+
+    def note(self, key: str, /, **values: object) -> None:
+        st.caption(self.t(key, **values))
+
+    def figure(self, key: str, chart: Chart, picks: tuple[str, ...] = (), **values: object) -> None:
+        title, alt = (self.t(f"figure.{key}.{part}", **values) for part in ("title", "alt"))
+        figure(key, chart, title, alt, self.t, picks)
+
+    @contextmanager
+    def play(self) -> Iterator[None]:
+        """A panel of controls, with a button that resets them."""
+        first = len(self.names)
+        with st.container(key=f"controls-{first}"):
+            yield
+            names = self.names[first:]
+            st.button(
+                self.t("reset"),
+                key=f"reset-{names[0]}",
+                icon=":material/restart_alt:",
+                type="tertiary",
+                disabled=not any(name in self.changed for name in names),
+                on_click=address.change,
+                args=(dict.fromkeys(names),),
+            )
+
+    def predict(self, right: str) -> DeltaGenerator | None:
+        """Ask. Once the learner has answered, return the place for the experiment."""
+        answers = st.session_state.setdefault("predictions", {})
+        chosen = answers.get(self.name)
+        card = st.container(key="predict")
+        card.markdown(f"## {self.t('predict')}\n{self.t('prediction')}")
+        with card.container(horizontal=True):
+            for option in "abc":
+                mark = "check" if option == right else "close" if option == chosen else None
+                st.button(
+                    self.t(f"guess.{option}"),
+                    key=f"guess-{option}",
+                    type="primary" if option == chosen else "secondary",
+                    icon=f":material/{mark}:" if chosen and mark else None,
+                    wrap=True,
+                    on_click=answers.setdefault,  # the first answer stands
+                    args=(self.name, option),
+                )
+        if chosen is None:
+            return None
+        card.markdown(self.t("guessed_right" if chosen == right else "guessed_wrong"))
+        return card
+
+    def formula(self, *functions: Callable[..., Any]) -> None:
+        st.markdown(f"## {self.t('under_the_hood')}")
+        left, right = st.columns([2, 3], gap="medium")
+        left.markdown(self.t("formula"))
+        right.code("\n\n".join(map(source, functions)))
+        right.caption(self.t("source_note"))
+
+    def finish(self) -> None:
+        page, names = PAGES[self.name], list(PAGES)
+        if page.assignment:
+            with st.container(key="takeaway"):
+                st.markdown(f"## {self.t('takeaway_heading')}\n{self.t('takeaway')}")
+                following = names[names.index(self.name) + 1]
+                practice = self.t("practise", title=self.t(f"assignment.{page.assignment}"))
+                with st.container(horizontal=True):
+                    self.link("exercises", practice, assignment=page.assignment)
+                    title = Text(self.t.lang, following)("menu")
+                    self.link(following, self.t("next", title=title), "arrow_forward")
+        if self.rejected:
+            names = [f"`{name}`" for name in self.rejected]
+            self._notice.warning(self.t("notice.link", names=", ".join(names)))
+        address.publish(self.changed)
+
+    def link(self, page: str, label: str | None = None, icon: str = "", **query: str) -> None:
+        st.page_link(
+            st.session_state.pages[page],
+            label=label,
+            icon=f":material/{icon or PAGES[page].icon}:",
+            query_params={"lang": self.t.lang, **query},
+        )
+
+
+def stage() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Room for a chart, and for its controls beside it."""
+    view, side = st.columns([5, 3], gap="medium")
+    return view, side
+
+
+@cache
+def source(function: Callable[..., Any]) -> str:
+    """The function as it stands in its module, less the docstring's examples."""
+    return re.sub(r'\n\n +>>> .*?"""', '"""', inspect.getsource(function), flags=re.S)

@@ -1,0 +1,59 @@
+import numpy as np
+import streamlit as st
+
+from attn_app.charts import heatmap
+from attn_app.lesson import Lesson
+from attn_course.catalog import ASSIGNMENTS, WRITTEN_POINTS
+from attn_course.judge import EXERCISES, describe, judge_callable
+from attn_course.judge.model import ASPECTS
+from attn_course.language import messages
+
+page = Lesson("exercises")
+t = page.t
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def sample_feedback(mistake: str, lang: str) -> str:
+    """The real judge, on one of its own imitations of a mistake."""
+    wrong = dict(reversed(EXERCISES["softmax"].mistakes))[mistake]
+    return describe(judge_callable("softmax", wrong), lang)
+
+
+name = page.choice("assignment", list(ASSIGNMENTS), label=lambda n: t(f"assignment.{n}"))
+assignment = ASSIGNMENTS[name]
+side, view = st.columns([2, 3], gap="medium")
+with side:
+    page.say(f"about.{name}")
+    page.say("points", automatic=assignment.automatic_points, written=WRITTEN_POINTS)
+    st.download_button(
+        t("download", file=assignment.notebook),
+        assignment.student_notebook(t.lang).read_bytes(),
+        assignment.notebook,
+        "application/x-ipynb+json",
+        icon=":material/download:",
+        type="primary",
+        on_click="ignore",
+    )
+    page.note("read_first")
+    with st.container(gap="xxsmall"):
+        for lesson in assignment.lessons:
+            page.link(lesson)
+with view:
+    points = [EXERCISES[function].points for function in assignment.functions]
+    aspects = [aspect for aspect in ASPECTS if any(aspect in row for row in points)]
+    table = np.array([[row.get(aspect, 0) for aspect in aspects] for row in points], float)
+    columns = [t(f"aspect.{aspect}") for aspect in aspects]
+    chart = heatmap(table, assignment.functions, columns, blocked=table == 0, largest=5)
+    page.figure("points", chart)
+    page.note("hidden")
+
+page.say("how", file=assignment.notebook)
+page.say("feedback")
+mistake = page.choice(
+    "mistake",
+    ["no_shift", "no_keepdims", "sum_over_all"],
+    look="menu",
+    label=lambda mistake: messages(t.lang)["mistakes"][mistake][0],
+)
+st.code(sample_feedback(mistake, t.lang), language=None, wrap_lines=True)
+page.finish()

@@ -1,0 +1,84 @@
+import numpy as np
+import streamlit as st
+
+from attn_app.charts import bars, heatmap
+from attn_app.lesson import Lesson, stage
+from attn_app.words import split_words
+from attn_core.arrays import Array
+from attn_core import AttentionTrace, attention_trace, causal_mask, examples, masked_softmax, padding_mask
+from attn_core.arithmetic import distance_moved
+from attn_core.masks import apply_mask
+from attn_core.wrong_masks import WRONG_MASKS, leaked_weight
+
+MAX_WORDS, PADS = 10, 2
+page = Lesson("masks")
+t = page.t
+
+
+def trace_of(words: list[str], mask: Array | None = None) -> AttentionTrace:
+    return attention_trace(*examples.random_words(words)[2:], mask)
+
+
+view, side = stage()
+with side, page.play():
+    kind = page.choice("mask", ["none", "causal", "padding", "both", "own"], "causal")
+    typed = split_words(page.text("text", " ".join(examples.MASK_SENTENCE), clears=["own", "swap"]))
+    words = typed[:MAX_WORDS] or list(examples.MASK_SENTENCE)
+    if typed != words:
+        st.info(t("too_long", limit=MAX_WORDS) if typed else t("empty"))
+    tokens = words + ["[PAD]"] * PADS * (kind in ("padding", "both"))
+    n, mask = len(tokens), np.zeros((len(tokens), len(tokens)))
+    if kind in ("causal", "both"):
+        mask = mask + causal_mask(n)
+    if kind in ("padding", "both"):
+        mask = mask + padding_mask([len(words)], n)[0]
+    if kind == "own":
+        mask = apply_mask(mask, page.matrix("own", np.tri(n, k=1), tokens, tokens, ticks=True) != 0)
+trace, blocked = trace_of(tokens, mask), mask != 0
+with view:
+    chart = heatmap(
+        trace.weights, tokens, tokens, axes=page.axes, weights=True, blocked=blocked, focus=min(2, n - 1)
+    )
+    page.figure("weights", chart)
+    if blocked.all(axis=1).any():
+        st.info(t("blocked_row"))
+with side:
+    page.say(f"kind.{kind}")
+    page.note("random")
+
+page.say("sum")
+left, right = st.columns(2)
+with left:
+    page.figure("scores", heatmap(trace.scaled, tokens, tokens, axes=page.axes))
+with right:
+    page.figure("masked", heatmap(trace.masked, tokens, tokens, axes=page.axes))
+
+if card := page.predict(right="b"):
+    before, after = (["I", "love", "deep", word, "!"] for word in ("learning", "sleep"))
+    moved = distance_moved(*(trace_of(text, causal_mask(5)).output for text in (before, after)))
+    with card:
+        page.figure("predicted", bars(after, moved, tone="value"))
+        page.say("why")
+
+page.say("models")
+with page.play():
+    swap = page.word("swap", words, default=len(words) - 2 if len(words) > 1 else 0)
+changed = [f"{word}′" if position == swap else word for position, word in enumerate(words)]
+causal = causal_mask(len(words))
+for column, model, its_mask in zip(st.columns(2), ("encoder", "decoder"), (None, causal), strict=True):
+    moved = distance_moved(*(trace_of(text, its_mask).output for text in (words, changed)))
+    with column:
+        page.figure(model, bars(changed, moved, tone="value", largest=2))
+
+page.say("wrong")
+view, side = stage()
+with side, page.play():
+    way = page.choice("way", [*WRONG_MASKS, "right"])
+weights = WRONG_MASKS.get(way, masked_softmax)(trace_of(words).scaled, causal)
+with view:
+    page.figure("wrong", heatmap(weights, words, words, axes=page.axes, weights=True, blocked=causal != 0))
+with side:
+    page.say(f"way.{way}", leak=leaked_weight(weights, causal)[0], total=weights[0].sum())
+
+page.formula(causal_mask, padding_mask, masked_softmax)
+page.finish()

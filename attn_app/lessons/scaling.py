@@ -1,0 +1,70 @@
+import numpy as np
+import streamlit as st
+
+from attn_app.charts import Series, bars, lines, panels
+from attn_app.lesson import Lesson, stage
+from attn_core import attention_entropy, scaling
+from attn_core.attention import score_scale
+
+PRESETS = {"scaling_grid": (4, 16, 64, 256, 1024), "entropy": (4, 64, 256)}
+WIDTHS = PRESETS["scaling_grid"]
+page = Lesson("scaling")
+t = page.t
+kinds = [(t("unscaled"), "other", "dots"), (t("scaled"), "weight", "dots")]
+saturation = st.cache_resource(scaling.saturation, max_entries=1, show_spinner=False)
+score_variance = st.cache_resource(scaling.score_variance, max_entries=8, show_spinner=False)
+
+view, side = stage()
+with side, page.play():
+    count = page.slider("dice", 1, 36, 4, 1)
+one, many = scaling.dice_sum(1), scaling.dice_sum(count)
+with view:
+    series = [
+        Series(t("one_die"), one.offsets, one.chances, "muted", "dashed"),
+        Series(t("dice", count=count), many.offsets, many.chances, "weight", "dots"),
+    ]
+    page.figure("dice", lines(series, t("offset"), t("chance"), height=280))
+with side:
+    page.say("spread", count=count, deviation=many.deviation, one=one.deviation, span=many.span)
+
+measured = saturation(WIDTHS)
+if card := page.predict(right="c"):
+    top = measured.top_weight[0]
+    with card:
+        texts = [f"{weight:.0%}" for weight in top]
+        page.figure("top", bars([f"dₖ = {d}" for d in WIDTHS], top, texts=texts, largest=1))
+        page.say("why", narrow=top[0], wide=top[-1])
+
+page.say("variance")
+left, right = st.columns(2, gap="medium")
+with left:
+    page.say("derivation")
+with right:
+    variances = np.transpose([score_variance(d_k) for d_k in WIDTHS])
+    series = [Series(n, WIDTHS, y, *look) for (n, *look), y in zip(kinds, variances, strict=True)]
+    series.append(Series(t("theory"), WIDTHS, WIDTHS, "ink", "dotted"))
+    page.figure("variance", lines(series, "dₖ", "Var(q·k)", log="xy"))
+
+page.say("grid")
+view, side = stage()
+with side, page.play():
+    widths = PRESETS[page.choice("preset", list(PRESETS))]
+    seed = page.slider("seed", 0, 99, 42, 1)
+grid = scaling.weights_by_width(widths, seed=seed)
+with view:
+    captions = [[f"H = {h:.2f}" for h in row] for row in attention_entropy(grid).mean(axis=-1)]
+    columns = [f"dₖ = {d_k}" for d_k in widths]
+    page.figure("grid", panels(grid, [name for name, *_ in kinds], columns, captions))
+with side:
+    page.say("entropy", uniform=attention_entropy(np.full(6, 1 / 6)))
+
+page.say("gradient")
+for column, field in zip(st.columns(2), ("entropy", "gradient"), strict=True):
+    rows = zip(kinds, getattr(measured, field), strict=True)
+    series = [Series(name, WIDTHS, y, *look) for (name, *look), y in rows]
+    with column:
+        page.figure(field, lines(series, "dₖ", t(f"axis.{field}"), "x" if field == "entropy" else "xy"))
+page.note("caveat")
+
+page.formula(score_scale, attention_entropy)
+page.finish()

@@ -1,0 +1,53 @@
+import numpy as np
+import streamlit as st
+
+from attn_app.charts import Points, bars, plane
+from attn_app.lesson import Lesson, stage
+from attn_core import arithmetic, attention_entropy, softmax
+from attn_core.probabilities import naive_softmax, tempered_softmax
+
+WORDS, SCORES = ["cat", "sat", "on", "mat"], np.array([2.0, 1.0, -1.0, 0.5])
+page = Lesson("softmax")
+
+view, side = stage()
+with side, page.play():
+    angle = page.slider("angle", 0, 360, 40, 5)
+    length = page.slider("length", 0.0, 3.0, 1.5, 0.25)
+q, k = arithmetic.polar(2, 0), arithmetic.polar(length, angle)
+dot, cosine = arithmetic.dot_product(q, k)
+with view:
+    arrows = [Points(q[None], ["q"], "query", "arrow"), Points(k[None], ["k"], "key", "arrow")]
+    page.figure("vectors", plane(arrows, reach=3), dot=round(dot, 2) + 0)
+with side:
+    page.say("dot", length=length, cosine=round(cosine, 2) + 0, dot=round(dot, 2) + 0)
+
+page.say("weights")
+if card := page.predict(right="b"):
+    with card:
+        for column, key, added in zip(st.columns(2), ("before", "after"), (0, 10), strict=True):
+            labels = [f"{word} ({s:g})" for word, s in zip(WORDS, SCORES + added, strict=True)]
+            with column:
+                page.figure(key, bars(labels, softmax(SCORES + added), largest=1))
+        page.say("why")
+
+page.say("play")
+view, side = stage()
+with side, page.play():
+    scores = page.matrix("scores", SCORES[None], columns=WORDS)[0]
+    temperature = page.slider("temperature", 0.1, 5.0, 1.0, 0.1)
+    added = page.slider("add", -1000, 1000, 0, 50)
+weights = tempered_softmax(scores + added, temperature)
+with view:
+    page.figure("scores", bars(WORDS, scores + added, tone="muted"))
+    page.figure("weights", bars(WORDS, weights, largest=1), entropy=attention_entropy(weights))
+page.say("temperature")
+
+page.say("overflow")
+with page.play():
+    size = page.choice("size", [0, 100, 700, 710, 1000, -1000], 1000)
+for column, function in zip(st.columns(2), (naive_softmax, softmax), strict=True):
+    with column:
+        page.figure(function.__name__, bars(WORDS, function(SCORES + size), largest=1))
+
+page.formula(softmax, naive_softmax)
+page.finish()

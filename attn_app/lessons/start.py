@@ -1,0 +1,61 @@
+import streamlit as st
+
+from attn_app.charts import arcs, bars, heatmap
+from attn_app.lesson import Lesson, stage
+from attn_app.pages import PAGES
+from attn_app.texts import Text
+from attn_core import examples, scaled_dot_product_attention
+
+page = Lesson("start")
+t = page.t
+words, _, Q, K, V = examples.tired_cat()
+it, cat, mat = (words.index(word) for word in ("it", "cat", "mat"))
+weights = scaled_dot_product_attention(Q, K, V)[1]
+
+hero = st.container()
+focus = page.choice("word", range(len(words)), it, label=lambda i: words[i])
+with hero:
+    page.figure("arcs", arcs(weights, words, focus))
+page.say("reading", cat=weights[it, cat], mat=weights[it, mat])
+page.note("hand_set")
+
+if card := page.predict(right="c"):
+    without_cat = scaled_dot_product_attention(Q, K, V, [word != "cat" for word in words])[1]
+    shown = [cat, mat, words.index("tired"), words.index("on")]
+    labels = [t(when, word=words[j]) for j in shown for when in ("before", "after")]
+    values = [w[it, j] for j in shown for w in (weights, without_cat)]
+    with card:
+        texts = [f"{value:.0%}" for value in values]
+        page.figure("hidden", bars(labels, values, tone=["muted", "weight"] * 4, texts=texts))
+        page.say("why", before=weights[it, mat], after=without_cat[it, mat])
+
+page.say("table")
+view, side = stage()
+with side, page.play():
+    sharpness = page.slider("sharpness", 0.0, 1.0, 0.35, 0.05)
+    hidden = page.choice(
+        "hide", range(-1, len(words)), look="menu", label=lambda j: words[j] if j >= 0 else t("none")
+    )
+allowed = [j != hidden for j in range(len(words))]
+played = scaled_dot_product_attention(Q, K, V, allowed, scale=sharpness)[1]
+with view:
+    blocked = [not seen for seen in allowed]
+    chart = heatmap(played, words, words, axes=page.axes, weights=True, blocked=blocked, focus=focus)
+    page.figure("table", chart)
+with side:
+    page.say("try")
+
+page.formula(scaled_dot_product_attention)
+
+page.say("uses")
+with st.grid(4, border=True, min_column_width=150):
+    for use in ("text", "images", "speech", "proteins"):
+        page.say(f"use.{use}")
+
+page.say("route")
+with st.grid(3, border=True):
+    for name in list(PAGES)[1:]:
+        with st.container(gap="xxsmall"):
+            page.link(name)
+            st.caption(Text(t.lang, name)("summary"))
+page.finish()

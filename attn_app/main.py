@@ -1,0 +1,44 @@
+"""What surrounds every page: settings, style and navigation."""
+
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+
+from attn_app import address
+from attn_app.pages import PAGES
+from attn_app.texts import Text
+
+STATIC = Path(__file__).parent / "static"
+
+
+@cache
+def static(name: str) -> str:
+    return (STATIC / name).read_text("utf-8")
+
+
+def run() -> None:
+    lang = address.begin()
+    st.set_page_config(page_icon=static("icon.svg"), layout="wide", initial_sidebar_state=264)
+    st.logo(static("logo.svg"), icon_image=static("icon.svg"), size="large")
+    st.html(f"<style>{static('style.css')}</style>")
+
+    st.session_state.pages = pages = {
+        name: st.Page(
+            page.script,
+            title=Text(lang, name)("menu"),
+            icon=f":material/{page.icon}:",
+            url_path=name,
+            default=name == "start",
+        )
+        for name, page in PAGES.items()
+    }
+    sections: dict[str, list[st.Page]] = {}
+    for name, page in PAGES.items():
+        sections.setdefault(Text(lang)(f"section.{page.section}"), []).append(pages[name])
+    current = st.navigation(sections, expanded=True)
+    st.set_page_config(page_title=f"{current.title} · Attention Lab")
+    # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
+    script = f"<script>document.documentElement.lang = '{lang}'</script>"
+    st.sidebar.html(script, unsafe_allow_javascript=True)
+    current.run()

@@ -1,0 +1,33 @@
+"""The pages, in the order of the course."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str  # also its URL path, and the name of its text files
+    section: str
+    icon: str
+    assignment: str | None = None
+
+    @property
+    def script(self) -> Path:
+        return Path(__file__).parent / "lessons" / f"{self.name.replace('-', '_')}.py"
+
+
+PAGES = {
+    page.name: page
+    for page in (
+        Page("start", "foundations", "flag", "03_attention"),
+        Page("why-attention", "foundations", "route", "03_attention"),
+        Page("softmax", "foundations", "bar_chart", "01_softmax"),
+        Page("library", "foundations", "local_library", "03_attention"),
+        Page("qkv", "foundations", "call_split", "03_attention"),
+        Page("four-steps", "foundations", "stairs", "03_attention"),
+        Page("scaling", "foundations", "casino", "01_softmax"),
+        Page("masks", "foundations", "visibility_off", "02_masking"),
+        Page("cost", "foundations", "speed", "03_attention"),
+        Page("exercises", "coursework", "edit_note"),
+    )
+}

@@ -1,0 +1,26 @@
+"""Large numbers as people say them."""
+
+from attn_app.texts import Text
+
+
+def in_words(count: float, t: Text) -> str:
+    """English counts in thousands and Japanese in ten thousands.
+
+    >>> in_words(4194304, Text("en")), in_words(4194304, Text("ja"))
+    ('4.19 million', '419万')
+    """
+    return _scaled(count, int(t("units.step")), t("units.names").split("|"))
+
+
+def in_bytes(count: float) -> str:
+    """
+    >>> in_bytes(2**28)
+    '256 MiB'
+    """
+    return _scaled(count, 1024, [" B", " KiB", " MiB", " GiB", " TiB", " PiB"])
+
+
+def _scaled(count: float, step: int, names: list[str]) -> str:
+    power = max(p for p in range(len(names)) if p == 0 or count >= step**p)
+    value = count / step**power
+    return (f"{value:,.0f}" if value >= 100 else f"{value:.3g}") + names[power]

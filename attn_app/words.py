@@ -1,0 +1,19 @@
+"""Split a visitor's text into the words of a small chart."""
+
+import regex
+
+MAX_CHARACTERS = 200
+# Japanese has no spaces, so a change of script ends a word. \X keeps an emoji whole.
+_WORD = regex.compile(
+    r"[\p{Han}々]+|\p{Hiragana}+|[\p{Katakana}ー]+"
+    r"|(?:(?![\p{Han}\p{Hiragana}\p{Katakana}])[\p{L}\p{N}]\p{M}*['’]?)+"
+    r"|(?![\s\p{C}])\X"
+)
+
+
+def split_words(text: str) -> list[str]:
+    """
+    >>> split_words("It's 猫がサカナを食べる 👍🏽!")
+    ["It's", '猫', 'が', 'サカナ', 'を', '食', 'べる', '👍🏽', '!']
+    """
+    return list(_WORD.findall(text))
