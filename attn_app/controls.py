@@ -98,7 +98,9 @@ class Controls:
             return _only_if(values, bool(np.all(np.abs(values) <= MATRIX_LIMIT)))
 
         value, key = self._value(name, default, parse), f"{self._page}-{name}"
-        grid = st.components.v2.component("matrix", css=static("matrix.css"), js=static("matrix.js"))
+        grid = st.components.v2.component(
+            "matrix", css=static("matrix.css"), js=static("matrix.js")
+        )
         data = {
             "values": value.tolist(),
             "rows": list(rows),

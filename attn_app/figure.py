@@ -19,15 +19,20 @@ def figure(
 ) -> None:
     """`picks` names the controls that a click sets to the cell's row and column."""
 
+    # A chart reports only a changed selection, so it starts afresh when its controls move.
+    widget = "-".join(["chart", key, *(str(address.read(name)) for name in picks)])
+
     def picked() -> None:
-        for point in st.session_state[f"chart-{key}"].selection.get("pick") or []:
+        for point in st.session_state[widget].selection.get("pick") or []:
             cell = (str(point.get("i")), str(point.get("j")))
             address.change(dict(zip(picks, cell, strict=False)))
 
     with st.container(border=True, key=f"figure-{key}", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**{title}**", width="stretch")
-            numbers = st.popover(t("numbers"), type="tertiary", key=f"numbers-{key}", on_change="rerun")
+            numbers = st.popover(
+                t("numbers"), type="tertiary", key=f"numbers-{key}", on_change="rerun"
+            )
         if numbers.open:
             table = chart.numbers()
             numbers.html(as_html(table, title))
@@ -37,7 +42,7 @@ def figure(
         # Arrow tables skip Streamlit's detour through pandas.
         spec = chart.spec | {"datasets": {name: pa.table(d) for name, d in chart.data.items()}}
         clicks: dict[str, Any] = {"on_select": picked, "selection_mode": "pick"} if picks else {}
-        st.vega_lite_chart(spec=spec, width="stretch", alt=alt, key=f"chart-{key}", **clicks)
+        st.vega_lite_chart(spec=spec, width="stretch", alt=alt, key=widget, **clicks)
 
 
 def as_html(table: Table, title: str) -> str:

@@ -86,7 +86,7 @@ class Lesson(Controls):
                 st.button(
                     self.t(f"guess.{option}"),
                     key=f"guess-{option}",
-                    type="primary" if option == chosen else "secondary",
+                    type="primary" if chosen and option == right else "secondary",
                     icon=f":material/{mark}:" if chosen and mark else None,
                     wrap=True,
                     on_click=answers.setdefault,  # the first answer stands
@@ -99,7 +99,7 @@ class Lesson(Controls):
 
     def formula(self, *functions: Callable[..., Any]) -> None:
         st.markdown(f"## {self.t('under_the_hood')}")
-        left, right = st.columns([2, 3], gap="medium")
+        left, right = st.columns([3, 5], gap="medium")
         left.markdown(self.t("formula"))
         right.code("\n\n".join(map(source, functions)))
         right.caption(self.t("source_note"))

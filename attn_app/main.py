@@ -39,6 +39,6 @@ def run() -> None:
     current = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{current.title} · Attention Lab")
     # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
-    script = f"<script>document.documentElement.lang = '{lang}'</script>"
+    script = f"<script>document.documentElement.lang = '{lang}'; {static('page.js')}</script>"
     st.sidebar.html(script, unsafe_allow_javascript=True)
     current.run()

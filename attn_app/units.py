@@ -1,4 +1,6 @@
-"""Large numbers as people say them."""
+"""Large and small numbers as people say them."""
+
+import numpy as np
 
 from attn_app.texts import Text
 
@@ -18,6 +20,14 @@ def in_bytes(count: float) -> str:
     '256 MiB'
     """
     return _scaled(count, 1024, [" B", " KiB", " MiB", " GiB", " TiB", " PiB"])
+
+
+def in_decimals(share: float) -> str:
+    """
+    >>> in_decimals(7.61e-11)
+    '0.000000000076'
+    """
+    return np.format_float_positional(share, precision=2, fractional=False, trim="-")
 
 
 def _scaled(count: float, step: int, names: list[str]) -> str:

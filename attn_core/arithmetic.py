@@ -16,7 +16,7 @@ def polar(length: float, degrees: float) -> Array:
     array([0., 2.])
     """
     angle = math.radians(degrees)
-    return length * np.array([math.cos(angle), math.sin(angle)])
+    return np.array([length * math.cos(angle), length * math.sin(angle)])
 
 
 def dot_product(q: ArrayLike, k: ArrayLike) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import Array, as_factors, as_qkv
+from attn_core.arrays import Array, as_factors, as_floats, as_qkv
 from attn_core.masks import apply_mask, masked_softmax
 from attn_core.probabilities import tempered_softmax
 
@@ -104,7 +104,7 @@ def look_up(
     >>> look_up([1, 0], [[1, 0], [0, 1]], [[10], [20]], temperature=0)[-1]
     array([10.])
     """
-    Q, K, V = as_qkv([query], K, V)  # type: ignore[arg-type]
+    Q, K, V = as_qkv(as_floats(query)[None], K, V)
     scores = K @ Q[0]  # how well each key matches
     weights = tempered_softmax(scores, temperature)
     return scores, weights, weights @ V

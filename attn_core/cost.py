@@ -23,14 +23,18 @@ def operation_counts(
     one_layer = {
         "projections": 4 * 2 * n * d_model**2,  # Q, K, V and the output
         "scores": 2 * n**2 * d_model,
-        "softmax": 6 * n**2 * n_heads,  # scale, max, shift, exp, sum, divide
+        "softmax": 6 * n**2 * n_heads,  # ×, max, −, exp, sum, ÷
         "weighted_sum": 2 * n**2 * d_model,
     }
-    return {step: count * layers * batch for step, count in one_layer.items()}
+    return {step: ops * layers * batch for step, ops in one_layer.items()}
 
 
 def weight_bytes(
-    n: int, n_heads: int = 1, layers: int = 1, batch: int = 1, precision: int = 4
+    n: int,
+    n_heads: int = 1,
+    layers: int = 1,
+    batch: int = 1,
+    precision: int = 4,
 ) -> int:
     """The memory that holds every n x n weight, at `precision` bytes each.
 

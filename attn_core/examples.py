@@ -50,7 +50,7 @@ def tired_cat() -> HeadInput:
 
 def library() -> tuple[Array, Array]:
     """Five books. Spines: animals, cooking, space. Pages of facts, pictures, stories."""
-    spines = [[1, 0, 0], [0.6, 0.8, 0], [0, 1, 0], [0, 0, 1], [0.6, 0, 0.8]]
+    spines = [[1.0, 0.0, 0.0], [0.6, 0.8, 0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.6, 0, 0.8]]
     contents = [[30, 60, 10], [70, 20, 10], [50, 50, 0], [90, 10, 0], [10, 20, 70]]
     return as_floats(spines), as_floats(contents)
 
@@ -61,7 +61,7 @@ def small_projections() -> Projections:
     W_Q = [[0, 2], [2, 0], [0.5, 0]]
     W_K = [[1, 0], [0, 1], [0.5, -0.5]]
     W_V = [[1, 0], [0, 2], [1, 1]]
-    return Projections(("cats", "chase", "mice"), *map(as_floats, (X, W_Q, W_K, W_V)))
+    return Projections(("cats", "chase", "mice"), *(np.array(M, float) for M in (X, W_Q, W_K, W_V)))
 
 
 def random_projections() -> Projections:

@@ -7,7 +7,12 @@ from attn_core.arrays import Array, as_additive, as_floats, check_count
 from attn_core.probabilities import softmax
 
 
-def causal_mask(n: int, m: int | None = None, *, offset: int | None = None) -> Array:
+def causal_mask(
+    n: int,
+    m: int | None = None,
+    *,
+    offset: int | None = None,
+) -> Array:
     """(n, m): query i sees the keys up to i + offset.
 
     By default the last query lines up with the last key.

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from attn_core.arrays import Array, as_floats, check_axis
 
 
-@np.errstate(over="ignore")  # a gap too wide for a float is -inf, and exp(-inf) = 0
+@np.errstate(over="ignore")  # a gap too wide for a float becomes -inf
 def softmax(x: ArrayLike, axis: int = -1) -> Array:
     """Scores to probabilities: exp(x_i) / Σ exp(x_j). All -inf gives zeros.
 

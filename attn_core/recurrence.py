@@ -12,7 +12,7 @@ from attn_core.probabilities import softmax_jacobian
 
 
 def rnn_jacobians(X: Array, W_x: Array, W_h: Array) -> Array:
-    """h_t = tanh(x_t W_x + h_(t-1) W_h), then the chain rule backwards."""
+    """h_t = tanh(x_t W_x + h_(t-1) W_h), then the chain rule."""
     h, slopes = np.zeros(len(W_h)), []
     for x in X:
         h = np.tanh(x @ W_x + h @ W_h)

@@ -13,7 +13,9 @@ from attn_course.runner.student import StudentCode
 from attn_course.runner.worker import Rules
 
 
-def check_file(path: Path, as_json: bool, lang: str | None, default_lang: str, seconds: float) -> int:
+def check_file(
+    path: Path, as_json: bool, lang: str | None, default_lang: str, seconds: float
+) -> int:
     """Print the verdicts and return the exit code."""
     work = read_work(path, lang or default_lang)
     lang = lang or work.lang or default_lang

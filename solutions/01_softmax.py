@@ -231,7 +231,9 @@ r"""
 scores = np.array([0.5, 2.0, 1.0, -1.0, 1.5])
 factors = np.array([0, 0.5, 1, 2, 4, 16])
 weights = softmax(factors[:, None] * scores)
-rows = [f"×{f:g}   H = {abs(h):.2f}" for f, h in zip(factors, attention_entropy(weights), strict=True)]
+rows = [
+    f"×{f:g}   H = {abs(h):.2f}" for f, h in zip(factors, attention_entropy(weights), strict=True)
+]
 show(weights, rows, ["The", "cat", "sat", "on", "mat"], "Your softmax")  # [en]
 show(weights, rows, ["The", "cat", "sat", "on", "mat"], "あなたのソフトマックス")  # [ja]
 

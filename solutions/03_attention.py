@@ -148,7 +148,9 @@ assert np.allclose(output, [[3.0]]), output
 
 # [en] A batch of two
 # [ja] 大きさ 2 のバッチ
-output, weights = scaled_dot_product_attention(np.ones((2, 3, 4)), np.ones((2, 5, 4)), np.ones((2, 5, 6)))
+output, weights = scaled_dot_product_attention(
+    np.ones((2, 3, 4)), np.ones((2, 5, 4)), np.ones((2, 5, 6))
+)
 assert np.shape(output) == (2, 3, 6), np.shape(output)
 
 # %% [markdown] lang="en"

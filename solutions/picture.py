@@ -18,5 +18,6 @@ def show(weights, rows, columns, title):
         x=alt.X("j:O", title=None, axis=top), y=alt.Y("i:O", title=None, axis=left)
     )
     shade = alt.Color("weight:Q", legend=None).scale(domain=[0, 1], range=["#f6f3fd", "#9d7bea"])
-    chart = grid.mark_rect(stroke="white").encode(color=shade) + grid.mark_text().encode(text="text:N")
+    cells = grid.mark_rect(stroke="white").encode(color=shade)
+    chart = cells + grid.mark_text().encode(text="text:N")
     return chart.properties(title=title, width=alt.Step(52), height=alt.Step(34))

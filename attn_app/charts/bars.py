@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_app.charts.base import Chart, Spec, at, fill, layer, number, template, widest
+from attn_app.charts.base import Chart, Spec, at, fill, layer, number, segment, template, widest
 
 STEP = 30
 
@@ -41,16 +41,18 @@ def bars(
 
 @cache
 def _template() -> Spec:
-    y, zero, end = f"(datum.i + 0.5) * {STEP}", "left + datum.zero * room", "left + datum.end * room"
+    y, zero, end = (
+        f"(datum.i + 0.5) * {STEP}",
+        "left + datum.zero * room",
+        "left + datum.end * room",
+    )
     return template(
         layer("bars").mark_rect(
             cornerRadius=3,
             **at(x=f"min({zero}, {end})", x2=f"max({zero}, {end})", y=f"{y} - 9", y2=f"{y} + 9"),
             **at(fill="tone[datum.tone]"),
         ),
-        layer("bars").mark_rule(
-            opacity=0.5, **at(x=zero, x2=zero, y=f"{y} - 15", y2=f"{y} + 15", stroke="tone.muted")
-        ),
+        segment(layer("bars"), zero, f"{y} - 15", zero, f"{y} + 15", stroke="tone.muted"),
         layer("bars").mark_text(
             align="right",
             fontSize=13,

@@ -46,6 +46,12 @@ def at(**properties: str) -> dict[str, Any]:
     return {name: expr(code) for name, code in properties.items()}
 
 
+def segment(rows: alt.Chart, x: str, y: str, x2: str, y2: str, **looks: str) -> Any:
+    """A straight line. Vega-Lite draws a rule only if its ends are encodings."""
+    ends: dict[str, Any] = {k: alt.value(end) for k, end in at(x=x, y=y, x2=x2, y2=y2).items()}
+    return rows.mark_rule(**at(**looks)).encode(**ends)
+
+
 def template(*layers: Any, fit: bool = False, **derived: str) -> Spec:
     """`derived` names expressions that the layers use. `fit` makes room for axes."""
     light, dark = ({name: pair[side] for name, pair in TONES.items()} for side in (0, 1))
@@ -54,6 +60,8 @@ def template(*layers: Any, fit: bool = False, **derived: str) -> Spec:
     params = [alt.param(name, expr=code) for name, code in {"tone": palette, **derived}.items()]
     chart = alt.layer(*layers).add_params(*params)
     spec: Spec = chart.to_dict(validate=False)  # the tests validate every chart
+    for part in spec["layer"]:
+        part.setdefault("encoding", {})  # Vega-Lite fails on a layer without one
     spec["autosize"] = {"type": "fit" if fit else "none", "contains": "padding"}
     spec["padding"] = dict.fromkeys(("left", "top", "right", "bottom"), 2 if fit else 0)
     spec["config"] = {"mark": {"aria": False}}

@@ -24,7 +24,7 @@ from attn_app.charts.base import (
 from attn_core.arrays import Array
 
 LINE_EMS, LINE_HEIGHT = 26, 30
-TEXT_ON_SHADE = "datum.shade > 0.62 ? background : tone.ink"
+TEXT_ON_SHADE = "datum.shade > (luminance(background) < 0.2 ? 0.58 : 0.7) ? background : tone.ink"
 
 
 def heatmap(
@@ -58,8 +58,8 @@ def heatmap(
         "negative": flat < 0,
         "blocked": is_blocked.ravel(),
         "text": [f"{v:.2f}" if weights else number(v) for v in flat.tolist()],
-        "row": [rows[a] for a in i],
-        "column": [columns[b] for b in j],
+        "row": [rows[a] for a in i.tolist()],
+        "column": [columns[b] for b in j.tolist()],
     }
     strip = 0
     if weights:
@@ -69,14 +69,16 @@ def heatmap(
 
     caption = 18 * bool(axes[0])
     left, label = caption + widest(rows, 84 if axes[0] else 150) + 6, widest(columns, 70, 12)
-    slanted = label > (NARROWEST - left) / m
-    top = strip + caption + (round(0.72 * label) + 14 if slanted else 20)
+    # Slanted labels need headroom. Where they fit upright, the rows take that room.
+    headroom = max(0, round(0.72 * label) - 6) if label > (NARROWEST - left) / m else 0
+    head = strip + caption + 20
     step = 38 if n <= 4 else 32 if n <= 8 else 25
     spec = fill(
         _template(weights, axes),
-        top + n * step + 2,
-        **{"n": n, "m": m, "left": left, "top": top, "step": step, "strip": strip},
-        **{"label": label, "focus": focus, "marked": marked, "hue": tone},
+        head + headroom + n * step + 2,
+        **{"n": n, "m": m, "margin": left, "head": head, "headroom": headroom, "strip": strip},
+        **{"label": label, "focus": focus, "marked": marked},
+        hue=tone,
     )
     body = [[row, *line] for row, line in zip(rows, values.tolist(), strict=True)]
     return Chart(spec, {"cells": cells}, lambda: [["", *columns], *body])
@@ -86,11 +88,11 @@ def _wrap(words: Sequence[str]) -> tuple[Any, Any, Any]:
     """Each word's line, start and width, in ems."""
     places, line, x = [], 0, 0.0
     for word in words:
-        width = min(ems(word), 10) + 0.8
+        width = min(ems(word), 10) + 0.55
         if x + width > LINE_EMS:
             line, x = line + 1, 0
         places.append((line, x, width))
-        x += width + 0.15
+        x += width + 0.1
     lines, starts, widths = np.array(places).T
     return lines, starts, widths
 
@@ -121,13 +123,13 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
         layer("cells", "datum.j == 0").mark_text(
             align="right",
             fontSize=13,
-            **at(limit=f"left - 6 - {18 * bool(axes[0])}"),
+            **at(limit=f"margin - 6 - {18 * bool(axes[0])}"),
             **at(x="left - 6", y=f"{y} + step / 2", text="datum.row", fill=row_tone),
             **at(fontWeight="datum.i == active ? 700 : 400"),
         ),
         layer("cells", "datum.i == 0").mark_text(
             fontSize=12,
-            limit=70,
+            **at(limit="slant ? 70 : cell"),
             **at(x=f"{x} + cell / 2 - (slant ? 4 : 0)", y="top - (slant ? 6 : 10)"),
             **at(text="datum.column", fill=column_tone),
             **at(angle="slant ? 315 : 0", align="slant ? 'left' : 'center'"),
@@ -146,10 +148,15 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
         corner = layer("cells", "datum.i == 0 && datum.j == 0")
         layers += [
             corner.mark_text(
-                text=axes[0], angle=270, fontSize=12, x=7, **at(y="top + n * step / 2", fill=row_tone)
+                text=axes[0],
+                angle=270,
+                fontSize=12,
+                **at(x="left - margin + 7", y="top + n * step / 2", fill=row_tone),
             ),
             corner.mark_text(
-                text=axes[1], fontSize=12, **at(x="left + m * cell / 2", y="strip + 8", fill=column_tone)
+                text=axes[1],
+                fontSize=12,
+                **at(x="left + m * cell / 2", y="strip + 8", fill=column_tone),
             ),
         ]
     if with_sentence:
@@ -166,9 +173,12 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
         *layers,
         targets,
         active=ACTIVE_ROW,
-        cell="clamp((width - left - (m > 6 ? 12 : 2)) / m, 1, 96)",
-        slant="label > cell",
-        font=f"min(16, width / {LINE_EMS})",
+        cell="clamp((width - margin - 2 - headroom * (m > 6 ? 0.3 : 0.6)) / m, 1, 96)",
+        left="max(margin, (width - m * cell) / 2)",
+        slant="label > cell && headroom > 0",
+        top="head + (slant ? headroom : 0)",
+        step="(height - top - 2) / n",
+        font=f"min(17, width / {LINE_EMS})",
     )
 
 

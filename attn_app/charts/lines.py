@@ -9,7 +9,7 @@ import altair as alt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_app.charts.base import Chart, Spec, expr, fill, layer, template
+from attn_app.charts.base import Chart, Spec, at, expr, fill, layer, template
 
 Log = Literal["", "x", "y", "xy"]
 DASHES = {"solid": [1, 0], "dashed": [7, 4], "dotted": [2, 3], "dots": [1, 0]}
@@ -31,7 +31,9 @@ def lines(
     rows: list[list[Any]] = [
         [s.name, x, y]
         for s in series
-        for x, y in zip(np.asarray(s.x, float).tolist(), np.asarray(s.y, float).tolist(), strict=True)
+        for x, y in zip(
+            np.asarray(s.x, float).tolist(), np.asarray(s.y, float).tolist(), strict=True
+        )
     ]
     drawn = [row for row in rows if np.isfinite(row[2]) and (row[2] > 0 or "y" not in log)]
     names, x, y = zip(*drawn, strict=True)
@@ -45,7 +47,7 @@ def lines(
 
 @lru_cache(maxsize=128)
 def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, log: Log) -> Spec:
-    ink = {"labelColor": expr("tone.muted"), "titleColor": expr("tone.muted")}
+    ink = at(labelColor="tone.muted", titleColor="tone.muted")
     x = alt.X("x:Q", title=x_title).axis(grid=False, tickCount=6, format=",~f", **ink)
     y = alt.Y("y:Q", title=y_title).axis(tickCount=5, **ink)
     x = x.scale(type="log", base=2, nice=False) if "x" in log else x.scale(nice=False, zero=False)
@@ -57,13 +59,15 @@ def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, lo
     names = [expr(f"name{k}") for k in range(len(looks))]
     legend = alt.Legend(
         orient="top",
+        offset=6,
         title=None,
         symbolType="stroke",
         symbolSize=300,
+        symbolOpacity=1,
         symbolStrokeWidth=2.5,
         labelFontSize=13,
         labelColor=expr("tone.ink"),
-        columns=expr("width < 380 ? 2 : 4"),
+        columns=expr("width < 330 ? 2 : 4"),
     )
     colours = alt.Scale(domain=names, range=[expr(f"tone.{tone}") for tone, _ in looks])
     dashes = alt.Scale(domain=names, range=[DASHES[style] for _, style in looks])
@@ -73,7 +77,7 @@ def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, lo
         alt.Tooltip("y:Q", title=y_title, format=".3~g"),
     ]
     curves = layer("points").mark_line(strokeWidth=2.5)
-    points = layer("points").mark_circle(size=60, opacity=expr("datum.dot ? 1 : 0"))
+    points = layer("points").mark_point(size=14, strokeWidth=4, opacity=expr("datum.dot ? 1 : 0"))
     return template(
         curves.encode(
             x,
@@ -81,6 +85,6 @@ def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, lo
             alt.Stroke("name:N", scale=colours, legend=legend),
             alt.StrokeDash("name:N", scale=dashes, legend=legend),
         ),
-        points.encode(x, y, alt.Fill("name:N", scale=colours, legend=None), tooltip=tips),
+        points.encode(x, y, alt.Stroke("name:N", scale=colours, legend=legend), tooltip=tips),
         fit=True,
     )

@@ -51,15 +51,19 @@ def _template() -> Spec:
         )
         .encode(tooltip={"field": "weight", "type": "quantitative", "format": ".3f"}),
         layer("titles", "datum.c == 0").mark_text(
-            align="left", x=0, fontSize=14, fontWeight=600,
+            align="left",
+            x=0,
+            fontSize=14,
+            fontWeight=600,
             **at(y=f"{top} - 31", text="datum.row", fill="tone.ink"),
         ),
         layer("titles").mark_text(
             fontSize=12, **at(x=middle, y=f"{top} - 10", text="datum.column", fill="tone.muted")
         ),
         layer("titles").mark_text(
-            fontSize=12, **at(x=middle, y=f"{top} + side + 10", text="datum.caption", fill="tone.ink")
+            fontSize=12,
+            **at(x=middle, y=f"{top} + side + 10", text="datum.caption", fill="tone.ink"),
         ),
         slot="width / across",
         side=f"min({SIDE}, slot - 8)",
-    )  # fmt: skip
+    )

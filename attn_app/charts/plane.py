@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from attn_app.charts.base import Chart, Spec, at, fill, layer, number, template
+from attn_app.charts.base import Chart, Spec, at, fill, layer, number, segment, template
 from attn_core.arrays import Array
 
 HEIGHT = 300
@@ -23,11 +23,11 @@ class Points:
 
 
 def plane(groups: Sequence[Points], reach: float | None = None) -> Chart:
-    """`reach` fixes the view around the origin. Otherwise it fits the points."""
+    """`reach` fixes the view to the upper half of a circle. Otherwise it fits the points."""
     xy = np.concatenate([group.xy[:, :2] for group in groups])
     low, high = np.minimum(xy.min(axis=0), 0), np.maximum(xy.max(axis=0), 0)
     if reach:
-        low, high = np.full(2, -reach), np.full(2, reach)
+        low, high = np.array([-reach, 0]), np.full(2, reach)
     size = np.maximum(high - low, (high - low).max() / 4 or 1)
 
     def each(field: str) -> list[Any]:
@@ -43,12 +43,16 @@ def plane(groups: Sequence[Points], reach: float | None = None) -> Chart:
         "tone": each("tone"),
         "shape": each("shape"),
         "stack": np.tril(near, -1).sum(axis=1),
-        "pull": np.concatenate([np.zeros(len(g.labels)) if g.pull is None else g.pull for g in groups]),
+        "pull": np.concatenate(
+            [np.zeros(len(g.labels)) if g.pull is None else g.pull for g in groups]
+        ),
         "to_x": np.full(len(xy), xy[-1, 0]),
         "to_y": np.full(len(xy), xy[-1, 1]),
         "tip": [f"({number(x)}, {number(y)})" for x, y in xy],
     }
-    view = dict(zip(("mid_x", "mid_y", "size_x", "size_y"), [*(low + high) / 2, *size], strict=True))
+    view = dict(
+        zip(("mid_x", "mid_y", "size_x", "size_y"), [*(low + high) / 2, *size], strict=True)
+    )
     spec = fill(_template(), HEIGHT, **{name: float(value) for name, value in view.items()})
     body = [[label, *point] for label, point in zip(labels, xy.tolist(), strict=True)]
     return Chart(spec, {"points": table, "origin": {"x": [0]}}, lambda: [["", "x", "y"], *body])
@@ -58,22 +62,22 @@ def plane(groups: Sequence[Points], reach: float | None = None) -> Chart:
 def _template() -> Spec:
     x, y, colour = "x0 + datum.x * unit", "y0 - datum.y * unit", "tone[datum.tone]"
     arrows = layer("points", "datum.shape == 'arrow' && (datum.x || datum.y)")
-    axis = at(stroke="tone.muted") | {"opacity": 0.35}
+    axis = {"stroke": "tone.muted", "opacity": "0.35"}
+    last = "x0 + datum.to_x * unit", "y0 - datum.to_y * unit"
+    pull = {"stroke": "tone.weight", "strokeWidth": "0.6 + 11 * datum.pull", "opacity": "0.45"}
     below = "(datum.shape == 'arrow' && datum.y < 0) || datum.stack % 2"
     return template(
-        layer("origin").mark_rule(x=0, **axis, **at(x2="width", y="y0", y2="y0")),
-        layer("origin").mark_rule(y=0, **axis, **at(y2="height", x="x0", x2="x0")),
-        layer("points", "datum.pull > 0").mark_rule(
-            opacity=0.45,
-            **at(x=x, y=y, x2="x0 + datum.to_x * unit", y2="y0 - datum.to_y * unit"),
-            **at(stroke="tone.weight", strokeWidth="0.6 + 11 * datum.pull"),
-        ),
-        arrows.mark_rule(strokeWidth=3, **at(x="x0", y="y0", x2=x, y2=y, stroke=colour)),
+        segment(layer("origin"), "0", "y0", "width", "y0", **axis),
+        segment(layer("origin"), "x0", "0", "x0", "height", **axis),
+        segment(layer("points", "datum.pull > 0"), x, y, *last, **pull),
+        segment(arrows, "x0", "y0", x, y, stroke=colour, strokeWidth="3"),
         layer("points")
         .mark_point(filled=True, opacity=1, size=150, **at(x=x, y=y, fill=colour))
         .encode(
             shape={"value": {"expr": "datum.shape == 'arrow' ? 'triangle' : datum.shape"}},
-            angle={"value": {"expr": "datum.shape == 'arrow' ? atan2(datum.x, datum.y) * 180 / PI : 0"}},
+            angle={
+                "value": {"expr": "datum.shape == 'arrow' ? atan2(datum.x, datum.y) * 180 / PI : 0"}
+            },
             tooltip="tip:N",
         ),
         layer("points").mark_text(

@@ -38,7 +38,9 @@ def _curve_layer(where: str | None, **looks: str) -> Any:
         layer("curves", where)
         .transform_calculate(px="datum.x * width")
         .mark_line(interpolate="basis", strokeCap="round", **at(**looks))
-        .encode(alt.X("px:Q", scale=None), alt.Y("y:Q", scale=None), detail="curve:N", order="order:Q")
+        .encode(
+            alt.X("px:Q", scale=None), alt.Y("y:Q", scale=None), detail="curve:N", order="order:Q"
+        )
     )
 
 
@@ -59,7 +61,7 @@ def arcs(weights: Array, words: Sequence[str], focus: int) -> Chart:
 @cache
 def _arcs_template() -> Spec:
     row, middle = "datum.i == active", "datum.mid * width"
-    chip = at(x=f"{LEFT} + 1", x2=f"{RIGHT} - 1") | {"y": BASELINE + 6, "y2": BASELINE + 42}
+    chip = at(x=f"{LEFT} + 1", x2=f"{RIGHT} - 1", y=f"{BASELINE} + 6", y2=f"{BASELINE} + 42")
     return template(
         _curve_layer(
             f"{row} && datum.weight > 0",
@@ -80,11 +82,15 @@ def _arcs_template() -> Spec:
         ),
         layer("pairs", row).mark_text(
             y=BASELINE + 55,
-            **at(x=middle, text="format(datum.weight, '.0%')", fontSize="clamp(font * 0.7, 10, 14)"),
+            **at(
+                x=middle, text="format(datum.weight, '.0%')", fontSize="clamp(font * 0.7, 10, 14)"
+            ),
             **at(fill="datum.weight > 0.15 ? tone.ink : tone.muted"),
         ),
         layer("pairs", "datum.i == datum.j")
-        .mark_rect(opacity=0, cursor="pointer", y=BASELINE, y2=BASELINE + 66, **at(x=LEFT, x2=RIGHT))
+        .mark_rect(
+            opacity=0, cursor="pointer", y=BASELINE, y2=BASELINE + 66, **at(x=LEFT, x2=RIGHT)
+        )
         .add_params(hover()),
         active=ACTIVE_ROW,
         font="min(22, width / total)",
@@ -110,7 +116,9 @@ def hops(words: Sequence[str], routes: Mapping[str, Sequence[int]], tones: Seque
         "tone": np.array(tones)[lane],
         "is_end": [b in (paths[a][0], paths[a][-1]) for a, b in zip(lane, j, strict=True)],
     }
-    body = [[name, " → ".join(words[p] for p in path), len(path) - 1] for name, path in routes.items()]
+    body = [
+        [name, " → ".join(words[p] for p in path), len(path) - 1] for name, path in routes.items()
+    ]
     spec = fill(_hops_template(), LANE * len(paths), total=total)
     return Chart(spec, {"curves": curves, "chips": chips}, lambda: [["", "→", "#"], *body])
 
@@ -120,15 +128,21 @@ def _hops_template() -> Spec:
     return template(
         _curve_layer(None, stroke="tone[datum.tone]", strokeWidth="2.5"),
         layer("chips", "datum.j == 0").mark_text(
-            align="left", x=0, fontSize=14, fontWeight=600,
+            align="left",
+            x=0,
+            fontSize=14,
+            fontWeight=600,
             **at(y="datum.top + 16", text="datum.name", fill="tone[datum.tone]"),
         ),
         layer("chips", "datum.is_end").mark_rect(
-            cornerRadius=6, opacity=0.22,
-            **at(x=LEFT, x2=RIGHT, y="datum.top + 78", y2="datum.top + 106", fill="tone[datum.tone]"),
+            cornerRadius=6,
+            opacity=0.22,
+            **at(
+                x=LEFT, x2=RIGHT, y="datum.top + 78", y2="datum.top + 106", fill="tone[datum.tone]"
+            ),
         ),
         layer("chips").mark_text(
             **at(x="datum.mid * width", y="datum.top + 92", text="datum.word", fill="tone.ink"),
             **at(fontSize="min(18, width / total)"),
         ),
-    )  # fmt: skip
+    )

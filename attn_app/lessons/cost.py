@@ -20,7 +20,7 @@ def measure() -> list[float]:
 
 view, side = stage()
 with side, page.play():
-    n = page.choice("n", LENGTHS, 2048, look="slider", label="{:,}".format)
+    n = page.choice("n", LENGTHS, 1024, look="slider", label="{:,}".format)
     d_model = page.choice("d", [128, 256, 512, 768, 1024, 2048, 4096, 8192], 768, look="slider")
     heads = page.choice("heads", [1, 2, 4, 8, 12, 16, 32, 64], 12, look="slider")
     layers = page.slider("layers", 1, 96, 12, 1)
@@ -43,8 +43,10 @@ with view:
 if card := page.predict(right="b"):
     growth = cost.growth(512, 2048, d_model=768, n_heads=12)
     with card:
-        labels, texts = [t(f"step.{s}") for s in growth], [f"× {g:.3g}" for g in growth.values()]
-        page.figure("growth", bars(labels, list(growth.values()), tone=[*tones, "other"], texts=texts))
+        labels, texts = [t(f"step.{s}") for s in growth], [f"× {g:.2g}" for g in growth.values()]
+        page.figure(
+            "growth", bars(labels, list(growth.values()), tone=[*tones, "other"], texts=texts)
+        )
         page.say("why", total=growth["total"])
 
 page.say("longer")
@@ -52,11 +54,13 @@ left, right = st.columns(2)
 with left:
     shown = (512, 2048, 8192)
     texts = [f"{in_words(cost.pairs(s), t)} · {in_bytes(cost.weight_bytes(s))}" for s in shown]
-    page.figure("pairs", bars([f"n = {s:,}" for s in shown], [*map(cost.pairs, shown)], texts=texts))
+    page.figure(
+        "pairs", bars([f"n = {s:,}" for s in shown], [*map(cost.pairs, shown)], texts=texts)
+    )
     page.say("memory")
 with right:
     shares = [cost.quadratic_share(cost.operation_counts(s, d_model, heads)) for s in LENGTHS]
-    series = [Series(f"d_model = {d_model}", LENGTHS, shares, "weight", "dots")]
+    series = [Series(f"d = {d_model}", LENGTHS, shares, "weight", "dots")]
     page.figure("share", lines(series, t("control.n"), t("share_axis"), log="x", height=260))
 
 page.say("timing")

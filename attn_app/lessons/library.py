@@ -6,7 +6,7 @@ from attn_app.lesson import Lesson, stage
 from attn_core import examples, scaled_dot_product_attention
 from attn_core.attention import look_up
 
-TOPICS = {"animals": 1.0, "cooking": 0.0, "space": 0.5}
+TOPICS = {"animals": 1.0, "cooking": 0.0, "space": 0.3}
 page = Lesson("library")
 t = page.t
 spines, contents = examples.library()
@@ -34,7 +34,7 @@ with right:
 page.note("hand_set")
 
 if card := page.predict(right="b"):
-    _, even, average = look_up([0, 0, 0], spines, contents, 0.2)
+    even, average = look_up([0, 0, 0], spines, contents, 0.2)[1:]
     with card:
         page.figure("no_wish", bars(books, even, texts=[f"{w:.0%}" for w in even], largest=1))
         page.say("why", weight=even[0], facts=average[0])

@@ -4,9 +4,16 @@ import streamlit as st
 from attn_app.charts import bars, heatmap
 from attn_app.lesson import Lesson, stage
 from attn_app.words import split_words
-from attn_core.arrays import Array
-from attn_core import AttentionTrace, attention_trace, causal_mask, examples, masked_softmax, padding_mask
+from attn_core import (
+    AttentionTrace,
+    attention_trace,
+    causal_mask,
+    examples,
+    masked_softmax,
+    padding_mask,
+)
 from attn_core.arithmetic import distance_moved
+from attn_core.arrays import Array
 from attn_core.masks import apply_mask
 from attn_core.wrong_masks import WRONG_MASKS, leaked_weight
 
@@ -27,7 +34,8 @@ with side, page.play():
     if typed != words:
         st.info(t("too_long", limit=MAX_WORDS) if typed else t("empty"))
     tokens = words + ["[PAD]"] * PADS * (kind in ("padding", "both"))
-    n, mask = len(tokens), np.zeros((len(tokens), len(tokens)))
+    n = len(tokens)
+    mask: Array = np.zeros((n, n))
     if kind in ("causal", "both"):
         mask = mask + causal_mask(n)
     if kind in ("padding", "both"):
@@ -37,7 +45,13 @@ with side, page.play():
 trace, blocked = trace_of(tokens, mask), mask != 0
 with view:
     chart = heatmap(
-        trace.weights, tokens, tokens, axes=page.axes, weights=True, blocked=blocked, focus=min(2, n - 1)
+        trace.weights,
+        tokens,
+        tokens,
+        axes=page.axes,
+        weights=True,
+        blocked=blocked,
+        focus=min(2, n - 1),
     )
     page.figure("weights", chart)
     if blocked.all(axis=1).any():
@@ -47,11 +61,11 @@ with side:
     page.note("random")
 
 page.say("sum")
-left, right = st.columns(2)
-with left:
-    page.figure("scores", heatmap(trace.scaled, tokens, tokens, axes=page.axes))
-with right:
-    page.figure("masked", heatmap(trace.masked, tokens, tokens, axes=page.axes))
+with st.grid(3 if n <= 7 else 2, min_column_width=300):
+    for key, table in {"scores": trace.scaled, "mask": mask, "masked": trace.masked}.items():
+        page.figure(
+            key, heatmap(table, tokens, tokens, axes=page.axes, largest=abs(trace.scaled).max())
+        )
 
 if card := page.predict(right="b"):
     before, after = (["I", "love", "deep", word, "!"] for word in ("learning", "sleep"))
@@ -65,10 +79,16 @@ with page.play():
     swap = page.word("swap", words, default=len(words) - 2 if len(words) > 1 else 0)
 changed = [f"{word}′" if position == swap else word for position, word in enumerate(words)]
 causal = causal_mask(len(words))
-for column, model, its_mask in zip(st.columns(2), ("encoder", "decoder"), (None, causal), strict=True):
-    moved = distance_moved(*(trace_of(text, its_mask).output for text in (words, changed)))
+moves = {
+    model: distance_moved(*(trace_of(text, its_mask).output for text in (words, changed)))
+    for model, its_mask in {"encoder": None, "decoder": causal}.items()
+}
+for column, model in zip(st.columns(2), moves, strict=True):
     with column:
-        page.figure(model, bars(changed, moved, tone="value", largest=2))
+        page.figure(
+            model,
+            bars(changed, moves[model], tone="value", largest=max(m.max() for m in moves.values())),
+        )
 
 page.say("wrong")
 view, side = stage()
@@ -76,7 +96,9 @@ with side, page.play():
     way = page.choice("way", [*WRONG_MASKS, "right"])
 weights = WRONG_MASKS.get(way, masked_softmax)(trace_of(words).scaled, causal)
 with view:
-    page.figure("wrong", heatmap(weights, words, words, axes=page.axes, weights=True, blocked=causal != 0))
+    page.figure(
+        "wrong", heatmap(weights, words, words, axes=page.axes, weights=True, blocked=causal != 0)
+    )
 with side:
     page.say(f"way.{way}", leak=leaked_weight(weights, causal)[0], total=weights[0].sum())
 

@@ -22,7 +22,9 @@ words, (n, d_model), d_k = start.tokens, start.X.shape, start.W_Q.shape[1]
 if card := page.predict(right="a"):
     small = examples.small_projections()
     with card:
-        for column, key, W_K in zip(st.columns(2), ("free", "tied"), (small.W_K, small.W_Q), strict=True):
+        for column, key, W_K in zip(
+            st.columns(2), ("free", "tied"), (small.W_K, small.W_Q), strict=True
+        ):
             Q, K = project(small.X, small.W_Q), project(small.X, W_K)
             scores = attention_trace(Q, K, K).scores
             with column:

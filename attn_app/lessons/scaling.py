@@ -11,8 +11,8 @@ WIDTHS = PRESETS["scaling_grid"]
 page = Lesson("scaling")
 t = page.t
 kinds = [(t("unscaled"), "other", "dots"), (t("scaled"), "weight", "dots")]
-saturation = st.cache_resource(scaling.saturation, max_entries=1, show_spinner=False)
-score_variance = st.cache_resource(scaling.score_variance, max_entries=8, show_spinner=False)
+saturation = st.cache_resource(max_entries=1, show_spinner=False)(scaling.saturation)
+score_variance = st.cache_resource(max_entries=8, show_spinner=False)(scaling.score_variance)
 
 view, side = stage()
 with side, page.play():
@@ -20,7 +20,7 @@ with side, page.play():
 one, many = scaling.dice_sum(1), scaling.dice_sum(count)
 with view:
     series = [
-        Series(t("one_die"), one.offsets, one.chances, "muted", "dashed"),
+        Series(t("one_die"), one.offsets, one.chances, "muted", "dots"),
         Series(t("dice", count=count), many.offsets, many.chances, "weight", "dots"),
     ]
     page.figure("dice", lines(series, t("offset"), t("chance"), height=280))
@@ -63,7 +63,9 @@ for column, field in zip(st.columns(2), ("entropy", "gradient"), strict=True):
     rows = zip(kinds, getattr(measured, field), strict=True)
     series = [Series(name, WIDTHS, y, *look) for (name, *look), y in rows]
     with column:
-        page.figure(field, lines(series, "dₖ", t(f"axis.{field}"), "x" if field == "entropy" else "xy"))
+        page.figure(
+            field, lines(series, "dₖ", t(f"axis.{field}"), "x" if field == "entropy" else "xy")
+        )
 page.note("caveat")
 
 page.formula(score_scale, attention_entropy)

@@ -11,8 +11,8 @@ page = Lesson("softmax")
 
 view, side = stage()
 with side, page.play():
-    angle = page.slider("angle", 0, 360, 40, 5)
-    length = page.slider("length", 0.0, 3.0, 1.5, 0.25)
+    angle = page.slider("angle", 0, 180, 40, 5)
+    length = page.slider("length", 0.0, 3.0, 2.0, 0.25)
 q, k = arithmetic.polar(2, 0), arithmetic.polar(length, angle)
 dot, cosine = arithmetic.dot_product(q, k)
 with view:

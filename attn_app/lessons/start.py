@@ -32,15 +32,20 @@ if card := page.predict(right="c"):
 page.say("table")
 view, side = stage()
 with side, page.play():
-    sharpness = page.slider("sharpness", 0.0, 1.0, 0.35, 0.05)
+    sharpness = page.slider("sharpness", 0.0, 3.0, 1.0, 0.25)
     hidden = page.choice(
-        "hide", range(-1, len(words)), look="menu", label=lambda j: words[j] if j >= 0 else t("none")
+        "hide",
+        range(-1, len(words)),
+        look="menu",
+        label=lambda j: words[j] if j >= 0 else t("none"),
     )
 allowed = [j != hidden for j in range(len(words))]
-played = scaled_dot_product_attention(Q, K, V, allowed, scale=sharpness)[1]
+played = scaled_dot_product_attention(sharpness * Q, K, V, allowed)[1]
 with view:
     blocked = [not seen for seen in allowed]
-    chart = heatmap(played, words, words, axes=page.axes, weights=True, blocked=blocked, focus=focus)
+    chart = heatmap(
+        played, words, words, axes=page.axes, weights=True, blocked=blocked, focus=focus
+    )
     page.figure("table", chart)
 with side:
     page.say("try")
@@ -48,7 +53,7 @@ with side:
 page.formula(scaled_dot_product_attention)
 
 page.say("uses")
-with st.grid(4, border=True, min_column_width=150):
+with st.grid(4, border=True, min_column_width=200):
     for use in ("text", "images", "speech", "proteins"):
         page.say(f"use.{use}")
 

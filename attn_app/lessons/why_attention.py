@@ -1,5 +1,6 @@
 from attn_app.charts import Series, bars, hops, lines
 from attn_app.lesson import Lesson, stage
+from attn_app.units import in_decimals
 from attn_core import recurrence
 
 WORDS = ["The", "cat", "that", "dogs", "ran", "after", "all", "day", "was", "tired"]
@@ -21,9 +22,9 @@ with side:
 if card := page.predict(right="c"):
     kept = recurrence.share_kept(recurrence.gradient_flow(41))
     with card:
-        texts = [f"× {share:.2g}" for share in kept.values()]
+        texts = [f"× {in_decimals(share)}" for share in kept.values()]
         page.figure("kept", bars(names, list(kept.values()), tone=tones, texts=texts, largest=1))
-        page.say("why", **{model: f"{share:.2g}" for model, share in kept.items()})
+        page.say("why", **{model: in_decimals(share) for model, share in kept.items()})
 
 page.say("gradients")
 view, side = stage()

@@ -9,7 +9,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
     box.dataset.layout = layout;
     box.style.setProperty("--tone", `var(--st-${tone})`);
     const table = add(box, "table");
-    add(table, "caption", { textContent: label });
+    const caption = add(table, "caption");
+    label.split(/_(\w)/).forEach((textContent, at) => add(caption, at % 2 ? "sub" : "span", { textContent }));
     if (columns.length) {
       const head = add(table, "tr");
       if (rows.length) add(head, "td");

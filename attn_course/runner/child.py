@@ -65,7 +65,9 @@ class Session:
                 kinds = [kind.__name__ for kind in type(error).__mro__]
                 reply = {"error": kinds[0], "detail": wire.error_detail(error), "kinds": kinds}
             try:
-                self.send(**reply, after=inputs, printed="" if printed.closed else printed.getvalue())
+                self.send(
+                    **reply, after=inputs, printed="" if printed.closed else printed.getvalue()
+                )
             except wire.NotPlain as error:
                 self.send(error="not_plain", detail=str(error))
 
@@ -141,7 +143,7 @@ def guard(hidden: list[str]) -> Callable[[str, tuple[Any, ...]], None]:
             else:
                 allowed = next((ok for top, ok in places if path.is_relative_to(top)), True)
             if not allowed:
-                raise PermissionError(f"{args[0]} is not available while grading")
+                raise PermissionError(f"{path} is not available while grading")
 
     return hook
 

@@ -95,9 +95,7 @@ def _add(program: Program, source: str, file: str, depth: int = 0) -> None:
                 isinstance(n, ast.Call | ast.comprehension) for n in ast.walk(first)
             )
             is_definition = constant or isinstance(first, _DEFINITIONS)
-            program.statements.append(
-                Statement(text, file, start, binds, is_definition)
-            )
+            program.statements.append(Statement(text, file, start, binds, is_definition))
 
 
 def _by_line(body: list[ast.stmt]) -> list[list[ast.stmt]]:
