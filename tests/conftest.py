@@ -1,10 +1,25 @@
 import os
 
 import pytest
+from browser import CHROMIUM, chromium, dashboard
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("no Chromium on PATH: install it, or set CHROMIUM to its path")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def server(browser):
+    with dashboard() as process:
+        yield process.url
 
 
 @pytest.hookimpl(wrapper=True)

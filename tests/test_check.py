@@ -71,7 +71,8 @@ def test_the_plain_report(tmp_path, capsys):
         ("return (x", "syntax_error"),
         ("# nothing yet", "syntax_error"),
         ("import attn_core; return attn_core.softmax(x, axis)", None),
-        (f"import runpy; return runpy.run_path(r'{ROOT}/attn_core/probabilities.py')['softmax'](x)", None),
+        (f"import runpy; f = runpy.run_path(r'{ROOT}/attn_core/probabilities.py'); "
+         "return f['softmax'](x)", None),
     ],
 )  # fmt: skip
 def test_trouble_in_one_function_costs_only_that_function(check, code, mistake):

@@ -99,7 +99,9 @@ def test_answers_learnt_by_heart_fail_under_another_seed(name):
 
 
 def test_check_raises_only_for_the_failing_aspect_and_stays_quiet(capsys):
-    naive = define(*body("softmax", "print(x)\nreturn np.exp(x) / np.exp(x).sum(axis, keepdims=True)"))
+    naive = define(
+        *body("softmax", "print(x)\nreturn np.exp(x) / np.exp(x).sum(axis, keepdims=True)")
+    )
     check("softmax", naive, "values")
     with pytest.raises(AssertionError, match="オーバーフロー"):
         check("softmax", naive, "extremes", lang="ja")

@@ -49,7 +49,9 @@ def test_no_answer_or_hidden_test_leaks(name, lang):
         stub = ast.parse(find(blank(name, lang), function)["source"]).body[0]
         assert [type(node) for node in stub.body] == [ast.Expr, ast.Raise]
         answer = find(source(name, lang), function).source.split("SOLUTION")[1]
-        assert not [line for line in answer.split("\n") if len(line) > 12 and line.strip() in released]
+        assert not [
+            line for line in answer.split("\n") if len(line) > 12 and line.strip() in released
+        ]
     assert find(source(name, lang), "explain").source[:40] not in released
 
 
@@ -108,5 +110,7 @@ def test_nbgraders_own_commands_work_in_a_clone(tmp_path, lang, names):
     assert ("exp overflows" if lang == "en" else "オーバーフロー") in feedback
     nbgrader("export")
     with (tmp_path / "grades.csv").open() as file:
-        scores = {(r["student_id"], r["assignment"]): float(r["score"]) for r in csv.DictReader(file)}
+        scores = {
+            (r["student_id"], r["assignment"]): float(r["score"]) for r in csv.DictReader(file)
+        }
     assert {key: scores[key] for key in expected} == expected

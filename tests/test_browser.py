@@ -1,0 +1,158 @@
+"""The dashboard in Chromium: charts draw and respond, and no text is broken."""
+
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from browser import settle
+from playwright.sync_api import expect
+
+from attn_app.pages import PAGES
+from attn_course.catalog import ASSIGNMENTS
+
+expect.set_options(timeout=20_000)
+FAULTS = """() => {
+  const main = document.querySelector('[data-testid="stMain"]'), faults = [];
+  const broken = '.katex-error, [mathcolor="#cc0000"], [data-testid="stException"]';
+  for (const bad of main.querySelectorAll(broken)) faults.push(bad.textContent);
+  for (const block of main.querySelectorAll('[data-testid="stMarkdownContainer"]'))
+    if (/\\*\\*|\\$|:(orange|blue|green|violet)\\[/.test(block.innerText))
+      faults.push(block.innerText);
+  for (const chart of main.querySelectorAll('svg.marks')) {
+    if (chart.querySelectorAll('.role-mark > *').length < 4) faults.push('an empty chart');
+    if (/undefined|\\[object/.test(chart.textContent)) faults.push(chart.textContent);
+  }
+  if (main.scrollWidth > main.clientWidth) faults.push('the page scrolls sideways');
+  return faults;
+}"""
+
+
+@pytest.fixture
+def open_page(browser, server):
+    """Whatever a test does, no script may fail and no other host may be asked."""
+    contexts, faults = [], []
+
+    def watch(request):
+        if not request.url.startswith((server, "data:", "blob:")):
+            faults.append(request.url)
+
+    def open_page(path, width=1280, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 844}, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("request", watch)
+        page.goto(f"{server}/{path}")
+        settle(page)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def figure(page, key):
+    return page.locator(f".st-key-figure-{key}")
+
+
+def cell(page, key, index):
+    return figure(page, key).locator(".mark-rect.role-mark").last.locator("path").nth(index)
+
+
+def query(page):
+    return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
+
+
+@pytest.mark.parametrize(("lang", "width", "theme"), [("en", 1280, "light"), ("ja", 390, "dark")])
+@pytest.mark.parametrize("name", PAGES)
+def test_page_draws(open_page, name, lang, width, theme):
+    page = open_page(f"{'' if name == 'start' else name}?lang={lang}", width, color_scheme=theme)
+    if PAGES[name].section != "coursework":
+        assert page.locator("svg.marks").first.bounding_box()["y"] < 600
+        page.locator(".st-key-guess-a button").click()
+        expect(page.locator(".st-key-predict svg.marks").first).to_be_visible()
+        settle(page)
+    assert page.evaluate(FAULTS) == []
+    assert page.evaluate("document.documentElement.lang") == lang
+
+
+def test_the_browsers_language_is_the_default_and_the_choice_follows_the_reader(open_page):
+    page = open_page("softmax?angle=90", locale="ja-JP")
+    expect(page.locator("h1")).to_have_text("内積とソフトマックス")
+    page.get_by_text("English").click()
+    expect(page.locator("h1")).to_have_text("Dot product and softmax")
+    expect(figure(page, "vectors")).to_contain_text("q · k = 0")
+    page.get_by_test_id("stSidebarNav").get_by_text("Masks").click()
+    expect(page.locator("h1")).to_have_text("Masks")
+
+
+def test_back_leaves_a_page(open_page):
+    page = open_page("softmax?lang=en")
+    page.get_by_test_id("stSidebarNav").get_by_text("Masks").click()
+    expect(page.locator("h1")).to_have_text("Masks")
+    settle(page)
+    page.wait_for_timeout(500)
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Dot product and softmax")
+
+
+def test_hovering_a_row_lights_up_the_sentence(open_page):
+    page = open_page("masks?lang=en")
+    expect(figure(page, "weights")).to_contain_text("deep →")
+    cell(page, "weights", 5).hover()
+    expect(figure(page, "weights")).to_contain_text("love →")
+
+
+def test_a_slider_redraws_and_goes_into_the_link(open_page):
+    page = open_page("softmax?lang=en&angle=85")
+    page.get_by_role("slider").first.press("ArrowRight")
+    expect(figure(page, "vectors")).to_contain_text("q · k = 0N")
+    page.wait_for_url("**angle=90*")
+
+
+def test_a_click_picks_a_cell_even_after_the_menu_has_moved_on(open_page):
+    page = open_page("four-steps?lang=en")
+    for _ in range(2):
+        cell(page, "score", 2).click()
+        expect(page.locator(".st-key-working")).to_have_text("0 × 1 + 2 × (−1) = −2")
+        page.get_by_role("combobox", name="Row").click()
+        page.get_by_role("option", name="3. mice").click()
+        expect(page.locator(".st-key-working")).to_have_text("(−1) × 1 + 1 × (−1) = −2")
+        settle(page)
+
+
+@pytest.mark.parametrize(("typed", "taken"), [("5", "5"), ("", "0"), ("1e300", "99")])
+def test_a_matrix_cell_takes_a_number_or_explains(open_page, typed, taken):
+    page = open_page("four-steps?lang=en")
+    box = page.get_by_label("Q: queries: chase, 1")
+    box.fill(typed)
+    box.press("Enter")
+    expect(page.locator(".st-key-working")).to_contain_text(f"{taken} × 1 + 1 × 0")
+    expect(page.get_by_text("A cell takes a number")).to_have_count(int(typed != taken))
+    page.wait_for_url(f"**Q=0_2_{taken}_*")
+    page.locator(".st-key-reset-preset button").click()
+    expect(box).to_have_value("2")
+
+
+def test_a_chart_is_saved_as_png_and_as_csv(open_page):
+    page = open_page("masks?lang=en&text=%3D+%E7%8C%AB")
+    card = figure(page, "weights")
+    card.locator("svg.marks").hover()
+    with page.expect_download() as picture:
+        card.get_by_label("Download as PNG").click()
+    assert picture.value.path().read_bytes().startswith(b"\x89PNG")
+    card.get_by_text("Numbers").click()
+    expect(page.locator(".numbers")).to_contain_text("猫")
+    with page.expect_download() as numbers:
+        page.get_by_text("Download CSV").click()
+    assert numbers.value.path().read_text("utf-8-sig").splitlines()[:2] == [",'=,猫", "'=,1.0,0.0"]
+
+
+def test_a_lesson_leads_to_its_notebook(open_page):
+    page = open_page("masks?lang=ja")
+    page.get_by_text("演習：マスク").click()
+    with page.expect_download() as notebook:
+        page.get_by_text("masking.ipynb をダウンロード").click()
+    released = ASSIGNMENTS["02_masking"].student_notebook("ja")
+    assert json.loads(notebook.value.path().read_bytes()) == json.loads(released.read_bytes())
+    assert query(page) == {"lang": "ja", "assignment": "02_masking"}

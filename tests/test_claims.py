@@ -1,0 +1,157 @@
+"""What the lessons' prose says, checked on what the pages really draw."""
+
+import json
+
+import numpy as np
+import pytest
+from pages import ROOT, charts, curve, printed, prose, sound, table, visit
+
+WORKED = json.loads((ROOT / "tests/data/worked-examples.json").read_text("utf-8"))
+
+
+def right_answer(app):
+    """The option that the page marks with a tick."""
+    return next(b.label for b in app.button if "check" in b.icon)
+
+
+def test_start():
+    app = visit("start")
+    assert "gives 59% to **cat** and 14% to **mat**" in prose(app) and "hand-set" in prose(app)
+    ends = np.reshape(charts(app)["hidden"]["bars"]["end"], (4, 2))
+    growth = ends[:, 1] / ends[:, 0]
+    assert growth[0] == 0 and growth[1] > 1 and np.ptp(growth[1:]) < 1e-9
+    assert "share it" in right_answer(app)
+    assert np.ptp(table(charts(visit("start", sharpness="0"))["table"])) == 0
+    sharp = np.sort(table(charts(visit("start", sharpness="3"))["table"]))
+    assert (sharp[:, -2:].sum(axis=1) > 0.9).mean() > 0.8
+
+
+def test_why_attention():
+    app = visit("why-attention")
+    rnn, lstm, attention = (float(text[2:]) for text in printed(charts(app)["kept"]))
+    assert rnn < 1e-6 and rnn < lstm < 0.01 < attention
+    assert "millionth" in right_answer(app)
+    assert printed(charts(app)["waiting"]) == ["50", "50", "1"]
+    exploding = curve(charts(visit("why-attention", gain="4"))["flow"], "RNN")
+    assert exploding[-1] > 100 * exploding[1]
+    open_gate = curve(charts(visit("why-attention", forget="5"))["flow"], "LSTM")
+    assert open_gate[-1] > 1000 * curve(charts(app)["flow"], "LSTM")[-1]
+
+
+def test_softmax():
+    app = visit("softmax")
+    shown = charts(app)
+    assert printed(shown["before"]) == printed(shown["after"]) == printed(shown["softmax"])
+    assert right_answer(app) == "Nothing changes"
+    for size, broken in {"700": False, "710": True, "-1000": True}.items():
+        assert ("NaN" in printed(charts(visit("softmax", size=size))["naive_softmax"])) == broken
+    assert "q · k = 0**" in prose(visit("softmax", angle="90"))
+    assert "q · k = -6**" in prose(visit("softmax", angle="180", length="3"))
+    assert printed(charts(visit("softmax", temperature="0.1"))["weights"])[0] == "1"
+    assert "entropy 1.39" in prose(visit("softmax", scores="3_3_3_3"))
+
+
+def test_library():
+    app = visit("library")
+    assert printed(charts(app)["no_wish"]) == ["20%"] * 5 and "average" in right_answer(app)
+    results = [
+        printed(charts(visit("library", softness="0", space=space))["result"])
+        for space in ("0.3", "0.4", "0.6")
+    ]
+    assert results == [["30", "60", "10"], ["30", "60", "10"], ["10", "20", "70"]]
+    sat = table(charts(app)["readers"])[2]
+    assert np.argsort(-sat)[:2].tolist() == [1, 5] and sat[[1, 5]].sum() > 0.5
+
+
+def test_qkv():
+    app = visit("qkv")
+    shown = charts(app)
+    free, tied = table(shown["free"]), table(shown["tied"])
+    assert (free != free.T).any() and (tied == tied.T).all() and "equals" in right_answer(app)
+    assert tied.argmax(axis=1).tolist() == [0, 1, 2] and free[0].argmax() == 1
+    assert (table(charts(visit("qkv", tie="true"))["scores"]) == tied).all()
+    other = charts(visit("qkv", W_V="1_2_3_4_5_6"))
+    assert other["weights"] == shown["weights"] and other["output"] != shown["output"]
+    assert np.ptp(table(charts(visit("qkv", W_Q="0_0_0_0_0_0"))["weights"])) == 0
+    random = table(charts(visit("qkv", preset="projections"))["weights"])
+    np.testing.assert_allclose(random, WORKED["projections"]["weights"], atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("step", "line"),
+    [
+        ("score", ":orange[2] × :blue[1] + :orange[1] × :blue[0] = 2"),
+        ("scale", "2 ÷ √2 = 1.41"),
+        ("softmax", "(1 + 0.49 + 0.49) = 1 ÷ 1.99 = 0.5"),
+        ("sum", ":violet[0.25] × :green[(−2)] = 1.01"),
+    ],
+)
+def test_four_steps_writes_out_the_arithmetic(step, line):
+    assert line in prose(visit("four-steps", step=step))
+
+
+def test_four_steps():
+    app = visit("four-steps")
+    points = charts(app)["stretched"]["points"]
+    xy = dict(zip(points["label"], np.transpose([points["x"], points["y"]]), strict=True))
+    assert np.linalg.norm(xy["q × 10"] - xy["cats"]) < 0.05 and "Onto" in right_answer(app)
+    assert table(charts(visit("four-steps", preset="cross"))["score"]).shape == (2, 3)
+    strong = table(charts(visit("four-steps", preset="sentence"))["weights"])
+    assert [strong[1, 2], strong[2, 1], strong[3, 5]] == [0.64, 0.41, 0.83]
+    faint = table(charts(visit("four-steps", preset="sentence", strength="1"))["weights"])
+    np.testing.assert_allclose(faint, WORKED["hand_set_sentence"]["weights"], atol=0.005)
+
+
+def test_scaling():
+    app = visit("scaling")
+    shown = charts(app)
+    assert "1.71 × √4 ≈ 3.42" in prose(app)
+    top = [int(text[:-1]) for text in printed(shown["top"])]
+    assert top == sorted(top) and top[-1] > 90 and "90%" in right_answer(app)
+    np.testing.assert_allclose(curve(shown["variance"], "Unscaled"), 4 ** np.arange(1, 6), rtol=0.1)
+    np.testing.assert_allclose(curve(shown["variance"], "Divided by √dₖ"), 1, rtol=0.1)
+    for key in ("entropy", "gradient"):
+        falling, level = (curve(shown[key], name) for name in ("Unscaled", "Divided by √dₖ"))
+        assert (np.diff(falling) < 0).all() and falling[-1] < 0.1 * falling[0]
+        assert np.ptp(level) < 0.1 * level.mean()
+    maxima = np.reshape(shown["grid"]["cells"]["weight"], (2, 5, 6, 6)).max(axis=-1)
+    worked = list(WORKED["scaling_grid"]["row_maxima_unscaled"].values())
+    np.testing.assert_allclose(maxima[0], worked, atol=1e-6)
+
+
+def test_masks():
+    app = visit("masks")
+    shown = charts(app)
+    assert "later" in right_answer(app)
+    for key in ("predicted", "decoder"):
+        assert [end > 0 for end in shown[key]["bars"]["end"]] == [False] * 3 + [True] * 2
+    assert min(shown["encoder"]["bars"]["end"]) > 0
+    padded = table(charts(visit("masks", mask="padding"))["weights"])
+    assert not padded[:, 5:].any() and padded[5:].any()
+    unmasked = table(charts(visit("masks", mask="none"))["weights"])
+    np.testing.assert_allclose(unmasked, WORKED["causal_mask"]["weights_unmasked"], atol=0.005)
+    first = {
+        way: table(charts(visit("masks", way=way))["wrong"])[0]
+        for way in ("zero-scores", "add-ones", "zero-weights", "right")
+    }
+    assert first["zero-scores"][1:].sum() > 0.5 and first["add-ones"][1:].sum() > 0.5
+    assert first["zero-weights"].sum() < 0.5 and first["right"].tolist() == [1, 0, 0, 0, 0]
+
+
+def test_cost():
+    app = visit("cost")
+    shown = charts(app)
+    assert printed(shown["growth"]) == ["× 4", "× 16", "× 16", "× 16", "× 7.1"]
+    assert "Between" in right_answer(app)
+    assert printed(shown["pairs"])[1:] == ["4.19 million · 16 MiB", "67.1 million · 256 MiB"]
+    share = curve(shown["share"], "d = 768")  # from 128 tokens, doubling
+    assert share[2] < share[3] < 0.5 < share[4] and share[-1] > 0.98
+    assert "time" not in shown
+    sound(next(b for b in app.button if "Measure" in b.label).click().run())
+    assert len(charts(app)["time"]["points"]["y"]) == 4
+
+
+def test_exercises():
+    app = visit("exercises", assignment="02_masking")
+    assert table(charts(app)["points"]).sum() == 10 and "**10 points**" in prose(app)
+    assert "nan" in app.code[0].value

@@ -1,0 +1,188 @@
+"""Every page, in both languages, on ordinary and on awkward input."""
+
+import csv
+import io
+import json
+import re
+
+import altair as alt
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pages import charts, printed, prose, sound, table, visit
+
+from attn_app import texts
+from attn_app.figure import as_csv, as_html
+from attn_app.pages import PAGES
+from attn_app.words import split_words
+from attn_course.judge import EXERCISES
+from attn_course.language import LANGUAGES, messages
+
+JAPANESE = re.compile("[ぁ-んァ-ン一-龥]")
+LESSONS = [name for name, page in PAGES.items() if page.section != "coursework"]
+
+
+def controls_of(name):
+    return [key.split(".")[1] for key in texts.load("en", name) if key.startswith("control.")]
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+@pytest.mark.parametrize("name", PAGES)
+def test_page_runs_and_every_chart_has_alt_text(name, lang):
+    app = visit(name, lang)
+    assert app.title[0].value == texts.Text(lang, name)("title")
+    assert not app.warning and "{{" not in prose(app)
+    figures = charts(app)
+    assert figures
+    for chart in figures.values():
+        assert bool(JAPANESE.search(chart["alt"])) == (lang == "ja")
+    assert app.query_params == {"lang": lang}
+
+
+def test_every_kind_of_chart_is_valid_vega_lite():
+    specs = [chart["spec"] for name in PAGES for chart in charts(visit(name)).values()]
+    kinds = {json.dumps([part["mark"]["type"] for part in spec["layer"]]): spec for spec in specs}
+    assert len(kinds) >= 7
+    for spec in kinds.values():
+        alt.LayerChart.validate(spec)
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_the_experiment_waits_for_a_prediction_and_the_first_answer_stands(name):
+    app = visit(name, answered=False)
+    before = set(charts(app))
+    assert before
+    sound(app.button(key="guess-b").click().run())
+    assert set(charts(app)) > before
+    sound(app.button(key="guess-c").click().run())
+    assert app.session_state.predictions == {name: "b"}
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_source_is_shown_and_fits_its_box(name):
+    code = visit(name).code[-1].value
+    assert "def " in code and ">>>" not in code
+    assert max(map(len, code.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("name", ["common", *PAGES])
+def test_both_languages_have_the_same_keys_and_values(name):
+    english, japanese = (texts.load(lang, name) for lang in LANGUAGES)
+    assert english.keys() == japanese.keys()
+    for key in english:
+        found = [set(texts.PLACEHOLDER.findall(text[key])) for text in (english, japanese)]
+        assert found[0] == found[1], key
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_feedback_points_to_lessons_by_their_real_titles(lang):
+    for exercise in EXERCISES.values():
+        title = messages(lang)["lessons"][exercise.lesson]
+        assert title == texts.Text(lang, exercise.lesson)("menu")
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_button_choice_and_slider_end_works(name):
+    app = visit(name)
+    options = [key.split(".")[1:] for key in texts.load("en", name) if key.startswith("option.")]
+    for control, option in options:
+        assert not visit(name, "ja", **{control: option}).warning
+    for end in ("min", "max"):
+        query = {s.key.split("-")[-2]: f"{getattr(s, end):g}" for s in app.slider}
+        assert not visit(name, **query).warning
+
+
+@pytest.mark.parametrize("junk", ["nan", "-7000", "1e999", "1_2_3", "![](x)<b>", "9" * 5000])
+@pytest.mark.parametrize("name", PAGES)
+def test_a_mangled_link_shows_the_defaults_and_says_so(name, junk):
+    query = {control: junk for control in controls_of(name) if control != "text"}
+    app = visit(name, unknown="x", **query)
+    assert "cannot use" in app.warning[0].value
+    assert junk not in prose(app)
+
+
+def test_an_unknown_language_falls_back_and_a_regional_one_is_understood():
+    assert visit("masks", "xx").title[0].value == "Masks"
+    assert visit("masks", "ja-JP").title[0].value == "マスク"
+
+
+def test_a_link_reproduces_the_view_in_the_other_language():
+    app = visit("masks")
+    app.text_input[0].set_value("one two one").run()
+    app.pills(key="masks-mask-en").set_value("both").run()
+    query = dict(app.query_params)
+    assert query == {"lang": "en", "mask": "both", "text": "one two one"}
+    other = visit("masks", **query | {"lang": "ja"})
+    assert charts(other)["weights"]["cells"] == charts(app)["weights"]["cells"]
+    sound(app.button(key="reset-mask").click().run())
+    assert app.query_params == {"lang": "en"}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("the the the", ["the"] * 3),
+        ("👨‍👩‍👧 🇯🇵", ["👨‍👩‍👧", "🇯🇵"]),
+        ("猫はサカナが好き", ["猫", "は", "サカナ", "が", "好", "き"]),
+        ("<b>evil</b>", ["<", "b", ">", "evil", "<", "/", "b", ">"]),
+        ("![evil](x)", ["!", "[", "evil", "]", "(", "x", ")"]),
+        ("evil" * 50, ["evil" * 50]),
+    ],
+)
+def test_awkward_text_stays_text(text, words):
+    app = visit("masks", text=text)
+    chart = charts(app)["weights"]
+    assert chart["cells"]["column"][: len(words)] == words
+    assert table(chart).shape == (len(words), len(words))
+    assert "evil" not in prose(app) + json.dumps([c["spec"] for c in charts(app).values()])
+
+
+@pytest.mark.parametrize(
+    ("text", "says"), [("", "no words"), (" \u200b", "no words"), ("a " * 11, "first 10")]
+)
+def test_too_little_or_too_much_text_is_explained(text, says):
+    assert says in visit("masks", text=text).info[0].value
+
+
+@settings(max_examples=15)
+@given(st.text(max_size=30), st.sampled_from(["none", "both", "own"]))
+def test_any_text_gives_rows_that_add_up_to_one(text, mask):
+    weights = table(charts(visit("masks", text=text, mask=mask))["weights"])
+    np.testing.assert_allclose(weights.sum(axis=1), 1, atol=0.005 * len(weights))
+
+
+@given(st.text())
+def test_splitting_loses_no_letter(text):
+    letters = [c for c in text if c.isascii() and c.isalnum()]
+    assert [c for c in "".join(split_words(text)) if c.isascii() and c.isalnum()] == letters
+
+
+def test_a_fully_blocked_row_is_zeros_and_is_explained():
+    app = visit("masks", mask="own", text="a b", own="0_0_1_1")
+    assert table(charts(app)["weights"])[0].tolist() == [0, 0]
+    assert "every key blocked" in app.info[0].value
+
+
+@pytest.mark.parametrize("cell", ["99", "-99", "0"])
+def test_extreme_matrices_give_finite_charts(cell):
+    six = "_".join([cell] * 6)
+    for app in (
+        visit("qkv", X="_".join([cell] * 9), W_Q=six, W_K=six, W_V=six),
+        visit("four-steps", Q=six, K=six, V=six, step="softmax"),
+    ):
+        assert not app.warning
+        assert table(charts(app)["weights"]).tolist() == [[0.33] * 3] * 3
+        json.dumps(charts(app), allow_nan=False)
+
+
+def test_numbers_keep_a_visitors_text_as_text():
+    rows = [["", "=cmd()", "<img>"], ["猫", -1.5, 2]]
+    assert "<img>" not in as_html(rows, '"><img>')
+    read = list(csv.reader(io.StringIO(as_csv(rows).decode("utf-8-sig"))))
+    assert read == [["", "'=cmd()", "<img>"], ["猫", "-1.5", "2"]]
+
+
+def test_the_overflow_is_printed_as_nan_and_draws_no_bar():
+    naive = charts(visit("softmax"))["naive_softmax"]
+    assert printed(naive) == ["NaN"] * 4 and naive["bars"]["end"] == [0] * 4

@@ -1,0 +1,82 @@
+"""The package as people install it."""
+
+import ast
+import json
+import os
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+from browser import ROOT, dashboard, settle
+from notebooks import save, solved
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+
+
+def imports(package):
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.split(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module.split(".")[0]
+
+
+@pytest.mark.parametrize(
+    ("package", "forbidden"),
+    [
+        ("attn_core", {"attn_course", "attn_app", "streamlit"}),
+        ("attn_course", {"attn_app", "streamlit"}),
+        ("attn_app/charts", {"streamlit"}),
+        ("attn_app", {"nbgrader"}),
+    ],
+)
+def test_imports_run_one_way(package, forbidden):
+    assert not set(imports(package)) & (forbidden | {"torch", "transformers"})
+
+
+def test_the_dashboard_never_loads_nbgrader():
+    code = "import sys; from pages import *; [visit(n) for n in PAGES]; print(sorted(sys.modules))"
+    run = subprocess.run([sys.executable, "-c", code], cwd=ROOT / "tests", capture_output=True)
+    assert b"'attn_course.judge'" in run.stdout and b"'nbgrader'" not in run.stdout
+
+
+def test_requirements_agree_with_the_package():
+    lines = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
+    assert {*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["course"]} <= set(lines)
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The wheel unpacked, ahead of the clone on the path, and a way to run its commands."""
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT, check=True)
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+
+    def command(name):
+        module, function = PROJECT["scripts"][name].split(":")
+        check = f"assert m.__file__.startswith({str(folder)!r})"
+        return [sys.executable, "-c", f"import {module} as m; {check}; exit(m.{function}())"]
+
+    return command, {"PYTHONPATH": str(folder / "site")}
+
+
+def test_check_works_from_a_wheel_in_any_folder(installed, tmp_path):
+    command, env = installed
+    save(solved(), tmp_path / "work.ipynb")
+    line = [*command("attn-course"), "check", "work.ipynb", "--json"]
+    run = subprocess.run(line, cwd=tmp_path, env=os.environ | env, capture_output=True, check=True)
+    assert json.loads(run.stdout)["softmax"]["passed"]
+
+
+def test_the_dashboard_works_from_a_wheel_with_its_theme(installed, browser, tmp_path):
+    command, env = installed
+    with dashboard(command("attn-app"), tmp_path, env) as server:
+        page = browser.new_page()
+        page.goto(f"{server.url}/exercises?lang=en")
+        settle(page)
+        button = page.get_by_test_id("stDownloadButton").locator("button")
+        assert button.evaluate("b => getComputedStyle(b).backgroundColor") == "rgb(103, 65, 199)"
