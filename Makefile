@@ -1,0 +1,42 @@
+# Each target sets up what it needs in a virtual environment.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+# PyTorch and transformers are oracles and peers only, so they live apart.
+PEERS := .venv-peers
+
+.PHONY: run test lint exercises benchmark screenshot reference
+
+run: $(READY)
+	$(BIN)/streamlit run app.py $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+exercises: $(READY)
+	$(BIN)/python -m attn_course.build
+
+benchmark: $(READY)
+	$(BIN)/python -m benchmarks.reruns
+
+screenshot: $(READY)
+	$(BIN)/python -m tests.browser docs/screenshot.png
+
+reference: $(PEERS)/.installed
+	$(PEERS)/bin/python tests/reference/make_torch_values.py
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt
+	touch $@
+
+$(PEERS)/.installed: tests/reference/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --disable-pip-version-check -r $<
+	touch $@

@@ -1,0 +1,78 @@
+"""A visitor without a browser: it speaks Streamlit's protocol to a local server."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from socket import create_connection, socket
+
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.Element_pb2 import Element
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.proto.WidgetStates_pb2 import WidgetState
+from websockets.asyncio.client import ClientConnection, connect
+
+ROOT = Path(__file__).parent.parent
+
+
+@contextmanager
+def server(script: str = "app.py", *options: str) -> Iterator[tuple[int, int]]:
+    """Its port and its process id."""
+    with socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "streamlit", "run", script, f"--server.port={port}", *options]
+    command += ["--server.address=127.0.0.1", "--server.headless=true"]
+    process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
+    try:
+        while process.poll() is None:
+            with suppress(OSError), create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.1)
+        yield port, process.pid
+    finally:
+        process.terminate()
+        process.wait()
+
+
+class Visitor:
+    def __init__(self, connection: ClientConnection, page: str, query: str) -> None:
+        self._connection, self._page, self._query = connection, page, query
+        self.elements: list[Element] = []
+
+    @classmethod
+    async def arrive(cls, port: int, page: str, query: str = "lang=en") -> "Visitor":
+        address = f"ws://127.0.0.1:{port}/_stcore/stream"
+        connection = await connect(address, max_size=None, proxy=None, compression=None)
+        visitor = cls(connection, "" if page == "start" else page, query)
+        await visitor.rerun()
+        return visitor
+
+    async def rerun(self, *changes: WidgetState) -> float:
+        """Seconds until the script has finished."""
+        request = BackMsg()
+        request.rerun_script.page_name = self._page
+        request.rerun_script.query_string = self._query
+        request.rerun_script.widget_states.widgets.extend(changes)
+        start, self.elements = time.perf_counter(), []
+        await self._connection.send(request.SerializeToString())
+        while True:
+            reply = ForwardMsg.FromString(await self._connection.recv(decode=False))
+            if reply.HasField("page_info_changed"):
+                self._query = reply.page_info_changed.query_string
+            elif reply.delta.HasField("new_element"):
+                self.elements.append(element := reply.delta.new_element)
+                if element.HasField("exception"):
+                    raise RuntimeError(element.exception.message)
+            elif reply.HasField("script_finished"):
+                return time.perf_counter() - start
+
+    async def press(self, key: str) -> None:
+        for element in self.elements:
+            if element.button.id.endswith(key):
+                await self.rerun(WidgetState(id=element.button.id, trigger_value=True))
+
+    async def leave(self) -> None:
+        await self._connection.close()
