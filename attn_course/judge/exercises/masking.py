@@ -104,8 +104,8 @@ def masked_softmax_cases(rng: Generator) -> Iterator[Case]:
     yield case(EXTREMES, [[1e305, 2e305, 3e305]], [[0, 0, -inf]])
     far = 9000 * both_signs(rng, a * b).reshape(a, b, 1) + rng.normal(size=(a, b, 5))
     yield case(EXTREMES, far, some_mask(rng, a, b, 5))
-    for sizes in ((a, b, c), (a, 1, c), (b, c)):
-        holed = some_mask(rng, *sizes)
+    for axes in ((a, b, c), (a, 1, c), (b, c)):
+        holed = some_mask(rng, *axes)
         holed.reshape(-1, c)[1] = -inf
         yield case(EXTREMES, rng.normal(size=(a, b, c)), holed)
 
