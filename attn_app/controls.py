@@ -1,5 +1,6 @@
 """Widgets whose values live in the URL. A value that makes no sense gives way to the default."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
@@ -54,8 +55,11 @@ class Controls:
         """`clears` names controls that go back to their defaults when this one moves."""
         by_text = {str(option): option for option in options}
         value = self._value(name, options[0] if default is None else default, by_text.__getitem__)
-        wiring = self._wire(name, value, clears)
-        wiring["format_func"] = label or (lambda o: self._t.get(f"option.{name}.{o}") or str(o))
+        label = label or (lambda option: self._t.get(f"option.{name}.{option}") or str(option))
+        # A menu keeps showing an old label unless it becomes a new widget.
+        edition = f"{zlib.crc32(ascii([*map(label, options)]).encode()):x}" * (look == "menu")
+        wiring = self._wire(name, value, clears, edition)
+        wiring["format_func"] = label
         if look == "buttons":
             st.pills(options=options, required=True, wrap=True, **wiring)
         elif look == "slider":
@@ -132,8 +136,10 @@ class Controls:
             self.changed[name] = text
         return value
 
-    def _wire(self, name: str, value: object, clears: Sequence[str] = ()) -> dict[str, Any]:
-        key = f"{self._page}-{name}-{self._t.lang}"
+    def _wire(
+        self, name: str, value: object, clears: Sequence[str] = (), edition: str = ""
+    ) -> dict[str, Any]:
+        key = f"{self._page}-{name}-{self._t.lang}{edition}"
         if st.session_state.get(key) != value:
             st.session_state[key] = value
 

@@ -106,13 +106,16 @@ class Lesson(Controls):
 
     def finish(self) -> None:
         page, names = PAGES[self.name], list(PAGES)
-        if page.assignment:
+        if page.section != "coursework":
             with st.container(key="takeaway"):
                 st.markdown(f"## {self.t('takeaway_heading')}\n{self.t('takeaway')}")
                 following = names[names.index(self.name) + 1]
-                practice = self.t("practise", title=self.t(f"assignment.{page.assignment}"))
                 with st.container(horizontal=True):
-                    self.link("exercises", practice, assignment=page.assignment)
+                    if page.assignment:
+                        practice = self.t("practise", title=self.t(f"assignment.{page.assignment}"))
+                        self.link("exercises", practice, assignment=page.assignment)
+                    else:
+                        self.link("exercises", self.t("practise_later"))
                     title = Text(self.t.lang, following)("menu")
                     self.link(following, self.t("next", title=title), "arrow_forward")
         if self.rejected:

@@ -19,10 +19,10 @@ class Page:
 PAGES = {
     page.name: page
     for page in (
-        Page("start", "foundations", "flag", "03_attention"),
-        Page("why-attention", "foundations", "route", "03_attention"),
+        Page("start", "foundations", "flag"),
+        Page("why-attention", "foundations", "route"),
         Page("softmax", "foundations", "bar_chart", "01_softmax"),
-        Page("library", "foundations", "local_library", "03_attention"),
+        Page("library", "foundations", "local_library", "01_softmax"),
         Page("qkv", "foundations", "call_split", "03_attention"),
         Page("four-steps", "foundations", "stairs", "03_attention"),
         Page("scaling", "foundations", "casino", "01_softmax"),

@@ -1,7 +1,5 @@
 """Large and small numbers as people say them."""
 
-import numpy as np
-
 from attn_app.texts import Text
 
 
@@ -22,12 +20,12 @@ def in_bytes(count: float) -> str:
     return _scaled(count, 1024, [" B", " KiB", " MiB", " GiB", " TiB", " PiB"])
 
 
-def in_decimals(share: float) -> str:
+def as_share(share: float, t: Text) -> str:
     """
-    >>> in_decimals(7.61e-11)
-    '0.000000000076'
+    >>> as_share(0.93, Text("en")), as_share(4e-10, Text("en")), as_share(4e-10, Text("ja"))
+    ('93%', '1 part in 2.5 billion', '25億分の 1')
     """
-    return np.format_float_positional(share, precision=2, fractional=False, trim="-")
+    return f"{share:.0%}" if share >= 0.01 else t("units.one_in", count=in_words(1 / share, t))
 
 
 def _scaled(count: float, step: int, names: list[str]) -> str:

@@ -88,9 +88,11 @@ def gradient_flow(
     return {name: np.linalg.norm(J, axis=(1, 2))[::-1] for name, J in jacobians.items()}
 
 
-def share_kept(flow: dict[str, Array]) -> dict[str, float]:
-    """The gradient at the farthest token, as a share of the one at the previous token."""
-    return {name: float(size[-1] / size[1]) for name, size in flow.items()}
+def share_kept(distance: int, draws: int = 100) -> dict[str, float]:
+    """The typical gradient this far back, as a share of the one at the previous token."""
+    flows = [gradient_flow(distance + 1, seed=seed) for seed in range(draws)]
+    typical = {name: np.median([flow[name] for flow in flows], axis=0) for name in flows[0]}
+    return {name: float(size[-1] / size[1]) for name, size in typical.items()}
 
 
 def routes(source: int, target: int) -> dict[str, list[int]]:

@@ -311,14 +311,14 @@ r"""
 ## Explain it (2 points, marked by your instructor)
 
 A friend takes the softmax of all the scores first, and sets the weights of future words to 0 afterwards.
-Give two things that go wrong. For the second, ask whether a future word can still affect the result.
+What do the rows add up to now? And can a future word still affect the weights that remain? Explain both.
 """
 
 # %% [markdown] lang="ja"
 r"""
 ## 説明しよう（2点・教員が採点します）
 
-友人は、まずすべてのスコアでソフトマックスを計算し、その後で未来の単語の重みを 0 にしました。この方法の問題点を2つ挙げてください。2つ目は、未来の単語が結果に影響しないかどうかを考えてみましょう。
+友人は、まずすべてのスコアでソフトマックスを計算し、その後で未来の単語の重みを 0 にしました。各行の合計はどうなりますか。また、残った重みに未来の単語が影響することはありますか。それぞれ説明してください。
 """
 
 # %% [markdown] lang="en" written="explain"

@@ -31,7 +31,7 @@ r"""
 
 $$\mathrm{weights} = \mathrm{softmax}\!\left(\frac{QK^\top}{\sqrt{d_k}} + M\right) \qquad \mathrm{output} = \mathrm{weights} \cdot V$$
 
-Return the tuple `(output, weights)`. The softmax runs over the keys. Without a mask, nothing is added.
+Both products are matrix products. Return the tuple `(output, weights)`. The softmax runs over the keys. Without a mask, nothing is added.
 
 **By hand.** One query $[1, 0]$, three keys $[1, 0]$, $[0, 0]$, $[0, 0]$, and the values $[1]$, $[2]$, $[4]$:
 
@@ -81,7 +81,7 @@ r"""
 
 $$\mathrm{weights} = \mathrm{softmax}\!\left(\frac{QK^\top}{\sqrt{d_k}} + M\right) \qquad \mathrm{output} = \mathrm{weights} \cdot V$$
 
-タプル `(output, weights)` を返してください。ソフトマックスはキーの軸に沿って計算します。マスクがなければ何も足しません。
+どちらの積も行列積です。タプル `(output, weights)` を返してください。ソフトマックスはキーの軸に沿って計算します。マスクがなければ何も足しません。
 
 **手計算**　クエリが $[1, 0]$、キーが $[1, 0]$、$[0, 0]$、$[0, 0]$、バリューが $[1]$、$[2]$、$[4]$ のとき：
 
@@ -269,25 +269,25 @@ show(weights, words, words, "あなたの重み（行：クエリ、列：キー
 r"""
 ## Explain it (2 points, marked by your instructor)
 
-In the picture, *it* looks hard at *cat*, but *cat* hardly looks at *it*. Could the **scores** be one-sided
-like this if `W_Q` and `W_K` were the same matrix? Say why, in two or three sentences.
+In the picture, *sat* and *slept* have the same row of weights, although they stand in different places.
+Why? Would their rows still be equal under a causal mask? Answer in two or three sentences.
 """
 
 # %% [markdown] lang="ja"
 r"""
 ## 説明しよう（2点・教員が採点します）
 
-図では it が cat に強く注目していますが、cat は it をほとんど見ていません。`W_Q` と `W_K` が同じ行列だったとしても、**スコア**はこのように一方的になれるでしょうか。理由とともに2〜3文で答えてください。
+図では、sat と slept は位置が違うのに、重みの行がまったく同じです。なぜでしょうか。また、因果マスクをかけても同じままでしょうか。2〜3文で答えてください。
 """
 
 # %% [markdown] lang="en" written="explain"
 r"""
-No. With one matrix each token's query equals its key, and a dot product does not depend on the order of
-its factors, so the score from $i$ to $j$ equals the score from $j$ to $i$. (The weights may still differ,
-since each row has its own denominator.)
+Both have the same row of X, so they have the same query, and nothing in unmasked attention depends on
+a token's position. Under a causal mask the rows differ: *sat* may see only two keys and *slept* all five,
+so their softmaxes run over different scores.
 """
 
 # %% [markdown] lang="ja" written="explain"
 r"""
-なれません。行列が同じだと各トークンのクエリとキーが等しくなり、内積は順序によらないので、$i$ から $j$ へのスコアと $j$ から $i$ へのスコアは一致します（分母は行ごとに違うため、重みは一致するとは限りません）。
+2語は X の行が同じなのでクエリも同じになり、マスクのないアテンションはトークンの位置に依存しないからです。因果マスクをかけると、sat に見えるキーは2個、slept に見えるキーは5個になり、ソフトマックスの対象が変わるため、行は一致しなくなります。
 """

@@ -103,6 +103,18 @@ def test_hovering_a_row_lights_up_the_sentence(open_page):
     expect(figure(page, "weights")).to_contain_text("love →")
 
 
+def test_clicking_a_word_picks_it(open_page):
+    page = open_page("?lang=en")
+    cell(page, "arcs", 2).click()
+    expect(page.get_by_text("The word “sat” gives")).to_be_visible()
+
+
+def test_a_menu_follows_its_new_labels(open_page):
+    page = open_page("four-steps?lang=en")
+    page.get_by_text("4 · Weighted sum").click()
+    expect(page.get_by_role("combobox", name="Column")).to_have_value("1. dim 1")
+
+
 def test_a_slider_redraws_and_goes_into_the_link(open_page):
     page = open_page("softmax?lang=en&angle=85")
     page.get_by_role("slider").first.press("ArrowRight")

@@ -16,7 +16,7 @@ def right_answer(app):
 
 def test_start():
     app = visit("start")
-    assert "gives 59% to **cat** and 14% to **mat**" in prose(app) and "hand-set" in prose(app)
+    assert "gives 59% to “**cat**” and 14% to “**mat**”" in prose(app) and "hand-set" in prose(app)
     ends = np.reshape(charts(app)["hidden"]["bars"]["end"], (4, 2))
     growth = ends[:, 1] / ends[:, 0]
     assert growth[0] == 0 and growth[1] > 1 and np.ptp(growth[1:]) < 1e-9
@@ -28,8 +28,8 @@ def test_start():
 
 def test_why_attention():
     app = visit("why-attention")
-    rnn, lstm, attention = (float(text[2:]) for text in printed(charts(app)["kept"]))
-    assert rnn < 1e-6 and rnn < lstm < 0.01 < attention
+    rnn, lstm, attention = charts(app)["kept"]["bars"]["end"]
+    assert rnn < 1e-6 and rnn < lstm < 0.01 and attention > 0.5
     assert "millionth" in right_answer(app)
     assert printed(charts(app)["waiting"]) == ["50", "50", "1"]
     exploding = curve(charts(visit("why-attention", gain="4"))["flow"], "RNN")
@@ -94,7 +94,7 @@ def test_four_steps():
     app = visit("four-steps")
     points = charts(app)["stretched"]["points"]
     xy = dict(zip(points["label"], np.transpose([points["x"], points["y"]]), strict=True))
-    assert np.linalg.norm(xy["q × 10"] - xy["cats"]) < 0.05 and "Onto" in right_answer(app)
+    assert np.linalg.norm(xy["output after"] - xy["cats"]) < 0.05 and "Onto" in right_answer(app)
     assert table(charts(visit("four-steps", preset="cross"))["score"]).shape == (2, 3)
     strong = table(charts(visit("four-steps", preset="sentence"))["weights"])
     assert [strong[1, 2], strong[2, 1], strong[3, 5]] == [0.64, 0.41, 0.83]
@@ -123,8 +123,8 @@ def test_masks():
     app = visit("masks")
     shown = charts(app)
     assert "later" in right_answer(app)
-    for key in ("predicted", "decoder"):
-        assert [end > 0 for end in shown[key]["bars"]["end"]] == [False] * 3 + [True] * 2
+    for key, still in {"predicted": 3, "decoder": 1}.items():
+        assert [end > 0 for end in shown[key]["bars"]["end"]] == [i >= still for i in range(5)]
     assert min(shown["encoder"]["bars"]["end"]) > 0
     padded = table(charts(visit("masks", mask="padding"))["weights"])
     assert not padded[:, 5:].any() and padded[5:].any()

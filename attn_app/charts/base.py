@@ -78,6 +78,11 @@ def hover() -> Any:
     return alt.selection_point("hover", fields=["i"], on="rect:pointerover", clear=False)
 
 
+def pick() -> Any:
+    """The cell that was clicked."""
+    return alt.selection_point("pick", fields=["i", "j"], toggle=False, clear=False)
+
+
 ACTIVE_ROW = "isValid(hover.i) ? hover.i[0] : focus"
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import altair as alt
 import numpy as np
 
 from attn_app.charts.base import (
@@ -18,6 +17,7 @@ from attn_app.charts.base import (
     hover,
     layer,
     number,
+    pick,
     template,
     widest,
 )
@@ -68,7 +68,7 @@ def heatmap(
         strip = 26 + LINE_HEIGHT * (int(line[-1]) + 1)
 
     caption = 18 * bool(axes[0])
-    left, label = caption + widest(rows, 84 if axes[0] else 150) + 6, widest(columns, 70, 12)
+    left, label = caption + widest(rows, 84 if axes[0] else 175) + 6, widest(columns, 70, 12)
     # Slanted labels need headroom. Where they fit upright, the rows take that room.
     headroom = max(0, round(0.72 * label) - 6) if label > (NARROWEST - left) / m else 0
     head = strip + caption + 20
@@ -161,13 +161,12 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
         ]
     if with_sentence:
         layers += _sentence()
-    pick = alt.selection_point("pick", fields=["i", "j"], toggle=False, clear=False)
     targets = (
         layer("cells")
         .transform_calculate(tip="datum.row + ' → ' + datum.column + ':  ' + datum.text")
         .mark_rect(opacity=0, **box)
         .encode(tooltip="tip:N")
-        .add_params(hover(), pick)
+        .add_params(hover(), pick())
     )
     return template(
         *layers,

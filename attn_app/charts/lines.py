@@ -41,7 +41,8 @@ def lines(
     table = {"name": names, "x": x, "y": y, "dot": [name in dotted for name in names]}
     looks = tuple((s.tone, s.style) for s in series)
     legend = {f"name{k}": s.name for k, s in enumerate(series)}
-    spec = fill(_template(looks, x_title, y_title, log), height, **legend)
+    is_wide = not 1e-3 < min(y) <= max(y) < 1e5  # then every label is a power of ten
+    spec = fill(_template(looks, x_title, y_title, log), height, wide=is_wide, **legend)
     return Chart(spec, {"points": table}, lambda: [["", x_title, y_title], *rows])
 
 
@@ -54,7 +55,7 @@ def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, lo
     if "y" in log:
         power = "round(log(datum.value) / LN10)"
         decade = f"abs(datum.value / pow(10, {power}) - 1) < 0.01"
-        label = f"{decade} ? format(datum.value, abs({power}) > 4 ? '.0e' : ',~f') : ''"
+        label = f"{decade} ? format(datum.value, wide ? '.0e' : ',~f') : ''"
         y = y.scale(type="log").axis(tickCount=4, labelExpr=label, labelOverlap=False, **ink)
     names = [expr(f"name{k}") for k in range(len(looks))]
     legend = alt.Legend(

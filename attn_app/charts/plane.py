@@ -20,6 +20,7 @@ class Points:
     tone: str
     shape: str = "circle"  # or "square", "diamond" or "arrow"
     pull: Array | None = None  # the strength of a line from each to the chart's last point
+    joined: bool = False  # outline the polygon that they make
 
 
 def plane(groups: Sequence[Points], reach: float | None = None) -> Chart:
@@ -36,6 +37,7 @@ def plane(groups: Sequence[Points], reach: float | None = None) -> Chart:
     labels = [label for group in groups for label in group.labels]
     # Labels of points that nearly coincide are stacked.
     near = (np.abs(xy[:, None] - xy) < size.max() * np.array([0.2, 0.06])).all(axis=-1)
+    following = np.concatenate([np.roll(group.xy, -1, axis=0)[:, :2] for group in groups])
     table = {
         "x": xy[:, 0],
         "y": xy[:, 1],
@@ -48,6 +50,9 @@ def plane(groups: Sequence[Points], reach: float | None = None) -> Chart:
         ),
         "to_x": np.full(len(xy), xy[-1, 0]),
         "to_y": np.full(len(xy), xy[-1, 1]),
+        "joined": each("joined"),
+        "next_x": following[:, 0],
+        "next_y": following[:, 1],
         "tip": [f"({number(x)}, {number(y)})" for x, y in xy],
     }
     view = dict(
@@ -64,12 +69,14 @@ def _template() -> Spec:
     arrows = layer("points", "datum.shape == 'arrow' && (datum.x || datum.y)")
     axis = {"stroke": "tone.muted", "opacity": "0.35"}
     last = "x0 + datum.to_x * unit", "y0 - datum.to_y * unit"
+    neighbour = "x0 + datum.next_x * unit", "y0 - datum.next_y * unit"
     pull = {"stroke": "tone.weight", "strokeWidth": "0.6 + 11 * datum.pull", "opacity": "0.45"}
     below = "(datum.shape == 'arrow' && datum.y < 0) || datum.stack % 2"
     return template(
         segment(layer("origin"), "0", "y0", "width", "y0", **axis),
         segment(layer("origin"), "x0", "0", "x0", "height", **axis),
         segment(layer("points", "datum.pull > 0"), x, y, *last, **pull),
+        segment(layer("points", "datum.joined"), x, y, *neighbour, stroke=colour, opacity="0.5"),
         segment(arrows, "x0", "y0", x, y, stroke=colour, strokeWidth="3"),
         layer("points")
         .mark_point(filled=True, opacity=1, size=150, **at(x=x, y=y, fill=colour))

@@ -8,7 +8,18 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from attn_app.charts.base import ACTIVE_ROW, Chart, Spec, at, ems, fill, hover, layer, template
+from attn_app.charts.base import (
+    ACTIVE_ROW,
+    Chart,
+    Spec,
+    at,
+    ems,
+    fill,
+    hover,
+    layer,
+    pick,
+    template,
+)
 from attn_core.arrays import Array
 
 BASELINE, LANE = 138, 112
@@ -91,7 +102,7 @@ def _arcs_template() -> Spec:
         .mark_rect(
             opacity=0, cursor="pointer", y=BASELINE, y2=BASELINE + 66, **at(x=LEFT, x2=RIGHT)
         )
-        .add_params(hover()),
+        .add_params(hover(), pick()),
         active=ACTIVE_ROW,
         font="min(22, width / total)",
     )

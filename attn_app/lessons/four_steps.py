@@ -43,7 +43,7 @@ with table:
         weights=step == "softmax",
         focus=row,
         marked=column,
-        largest=abs(trace.scores).max() if step == "scale" else None,
+        largest=float(abs(trace.scores).max()) if step == "scale" else None,
     )
     page.figure(step, chart, picks=("row", "column"))
     page.say(f"step.{step}", query=queries[row], column=columns[column], d_k=Q.shape[1])
@@ -51,10 +51,10 @@ with table:
 
 if card := page.predict(right="a"):
     small = examples.small_self()
-    points = [Points(small.V, small.keys, "value")]
-    for factor in (1, 10):
+    points = [Points(small.V, small.keys, "value", joined=True)]
+    for when, factor in {"before": 1, "after": 10}.items():
         output = scaled_dot_product_attention(small.Q[1:2] * factor, small.K, small.V)[0]
-        points.append(Points(output, [f"q × {factor}"], "weight", "diamond"))
+        points.append(Points(output, [t(when)], "weight", "diamond"))
     with card:
         page.figure("stretched", plane(points))
         page.say("why")

@@ -64,7 +64,8 @@ page.say("sum")
 with st.grid(3 if n <= 7 else 2, min_column_width=300):
     for key, table in {"scores": trace.scaled, "mask": mask, "masked": trace.masked}.items():
         page.figure(
-            key, heatmap(table, tokens, tokens, axes=page.axes, largest=abs(trace.scaled).max())
+            key,
+            heatmap(table, tokens, tokens, axes=page.axes, largest=float(abs(trace.scaled).max())),
         )
 
 if card := page.predict(right="b"):
@@ -76,7 +77,7 @@ if card := page.predict(right="b"):
 
 page.say("models")
 with page.play():
-    swap = page.word("swap", words, default=len(words) - 2 if len(words) > 1 else 0)
+    swap = page.word("swap", words, default=1)
 changed = [f"{word}′" if position == swap else word for position, word in enumerate(words)]
 causal = causal_mask(len(words))
 moves = {
@@ -87,7 +88,12 @@ for column, model in zip(st.columns(2), moves, strict=True):
     with column:
         page.figure(
             model,
-            bars(changed, moves[model], tone="value", largest=max(m.max() for m in moves.values())),
+            bars(
+                changed,
+                moves[model],
+                tone="value",
+                largest=max(float(m.max()) for m in moves.values()),
+            ),
         )
 
 page.say("wrong")

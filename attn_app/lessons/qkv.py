@@ -55,7 +55,7 @@ with view:
     queries = Points(trace.Q, [f"q: {word}" for word in words], "query", "arrow")
     keys = Points(trace.K, [f"k: {word}" for word in words], "key", "square")
     page.figure("space", plane([queries, keys]))
-    page.note(f"data.{preset}")
+    page.note("data.tied" if tied else f"data.{preset}")
 with st.grid(3, min_column_width=250):
     for name, tone in zip("QKV", MATRICES.values(), strict=True):
         chart = heatmap(getattr(trace, name), words, axes, tone=tone)
@@ -66,7 +66,9 @@ with left:
     page.figure("scores", chart, n=n, gap=arithmetic.asymmetry(trace.scores))
     page.figure("output", heatmap(output, words, axes, tone="value"), n=n, d_k=d_k)
 with right:
-    page.figure("weights", heatmap(weights, words, words, axes=page.axes, weights=True), n=n)
+    page.figure(
+        "weights", heatmap(weights, words, words, axes=page.axes, weights=True), n=n, d_k=d_k
+    )
     page.say("try")
 
 page.formula(self_attention)

@@ -19,7 +19,7 @@ with view:
     arrows = [Points(q[None], ["q"], "query", "arrow"), Points(k[None], ["k"], "key", "arrow")]
     page.figure("vectors", plane(arrows, reach=3), dot=round(dot, 2) + 0)
 with side:
-    page.say("dot", length=length, cosine=round(cosine, 2) + 0, dot=round(dot, 2) + 0)
+    page.say("dot", length=length, cosine=round(cosine, 3) + 0, dot=round(dot, 2) + 0)
 
 page.say("weights")
 if card := page.predict(right="b"):

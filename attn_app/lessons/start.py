@@ -15,8 +15,10 @@ weights = scaled_dot_product_attention(Q, K, V)[1]
 hero = st.container()
 focus = page.choice("word", range(len(words)), it, label=lambda i: words[i])
 with hero:
-    page.figure("arcs", arcs(weights, words, focus))
-page.say("reading", cat=weights[it, cat], mat=weights[it, mat])
+    page.figure("arcs", arcs(weights, words, focus), picks=("word",))
+first, second = (-weights[focus]).argsort(kind="stable")[:2]
+shares = {"most": weights[focus, first], "next": weights[focus, second]}
+page.say("reading", word=words[focus], first=words[first], second=words[second], **shares)
 page.note("hand_set")
 
 if card := page.predict(right="c"):

@@ -1,6 +1,8 @@
+import streamlit as st
+
 from attn_app.charts import Series, bars, hops, lines
 from attn_app.lesson import Lesson, stage
-from attn_app.units import in_decimals
+from attn_app.units import as_share
 from attn_core import recurrence
 
 WORDS = ["The", "cat", "that", "dogs", "ran", "after", "all", "day", "was", "tired"]
@@ -20,11 +22,11 @@ with side:
     page.say("routes")
 
 if card := page.predict(right="c"):
-    kept = recurrence.share_kept(recurrence.gradient_flow(41))
+    kept = st.cache_resource(max_entries=1, show_spinner=False)(recurrence.share_kept)(40)
     with card:
-        texts = [f"× {in_decimals(share)}" for share in kept.values()]
+        texts = [as_share(share, t) for share in kept.values()]
         page.figure("kept", bars(names, list(kept.values()), tone=tones, texts=texts, largest=1))
-        page.say("why", **{model: in_decimals(share) for model, share in kept.items()})
+        page.say("why", **dict(zip(kept, texts, strict=True)))
 
 page.say("gradients")
 view, side = stage()
