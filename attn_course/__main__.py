@@ -1,3 +1,6 @@
+import sys
+
 from attn_course.cli import main
 
-raise SystemExit(main())
+if __name__ == "__main__":
+    sys.exit(main())

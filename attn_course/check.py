@@ -26,6 +26,9 @@ def check_file(
     verdicts = []
     with StudentCode(program, Rules(seconds)) as code:
         names = [n for n in EXERCISES if program.defines(n) or code.kind(n) == "function"]
+        # Helpers that a notebook hands out are not the student's work.
+        own = make_program([c for c in cells if (c.grade_id or c.id) != "setup"], lang)
+        names = [n for n in names if own.defines(n) or not program.defines(n)]
         if not names:
             raise Refusal(say(lang, "check.nothing", file=path.name, names=", ".join(EXERCISES)))
         for name in names:
@@ -41,14 +44,22 @@ def check_file(
     else:
         passed = sum(verdict.passed for verdict in verdicts)
         print("\n".join(["", *program.repairs]) if program.repairs else "")
-        print(say(lang, "check.summary", passed=passed, total=len(verdicts)))
+        earned, most = (sum(column) for column in zip(*map(_points, verdicts), strict=True))
+        score = say(lang, "check.points", earned=earned, total=most)
+        print(say(lang, "check.summary", passed=passed, total=len(verdicts), score=score))
     return 0 if all(verdict.passed for verdict in verdicts) else 1
 
 
-def _as_text(verdict: Verdict, lang: str) -> str:
+def _points(verdict: Verdict) -> tuple[int, int]:
     points = EXERCISES[verdict.function].points
-    earned = sum(worth for aspect, worth in points.items() if verdict.aspects[aspect])
-    score = say(lang, "check.points", earned=earned, total=sum(points.values()))
+    return sum(worth for aspect, worth in points.items() if verdict.aspects[aspect]), sum(
+        points.values()
+    )
+
+
+def _as_text(verdict: Verdict, lang: str) -> str:
+    earned, most = _points(verdict)
+    score = say(lang, "check.points", earned=earned, total=most)
     status = say(lang, "check.passed" if verdict.passed else "check.failed")
     heading = f"{status}  {verdict.function}  ({score})"
     if verdict.passed and not verdict.replaced:

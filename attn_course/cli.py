@@ -3,17 +3,18 @@
 import argparse
 import io
 import locale
+import math
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import ModuleType
 
 from attn_course.check import check_file
+from attn_course.classroom.course import MAX_SECONDS, Course
 from attn_course.errors import Refusal
-from attn_course.language import LANGUAGES
+from attn_course.language import LANGUAGES, say
 from attn_course.runner.worker import Rules
-
-MAX_SECONDS = 600
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,9 +23,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")  # a narrow console should not stop the report
     options = _parser().parse_args(argv)
     try:
-        return int(options.run(options))
+        return int(options.run(options) or 0)
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(say(_system_lang(), "run.os_error", reason=error), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -44,22 +48,84 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--lang", choices=LANGUAGES, help="default: the notebook's language")
     check.add_argument(
         "--timeout",
-        type=_seconds,
+        type=_up_to(MAX_SECONDS),
         default=Rules.seconds,
         metavar="SECONDS",
         help="time allowed for one call (default: %(default)s)",
     )
     check.set_defaults(run=lambda o: check_file(o.file, o.json, o.lang, _system_lang(), o.timeout))
+
+    init = commands.add_parser("init", help="make a private nbgrader course")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.add_argument("--lang", choices=LANGUAGES, default="en", help="default: %(default)s")
+    init.set_defaults(run=lambda o: _classroom().init(o.folder, o.lang))
+
+    release = commands.add_parser(
+        "release", help="check an edited assignment and remake its notebook"
+    )
+    release.add_argument("assignment", metavar="ASSIGNMENT")
+    release.set_defaults(run=lambda o: _classroom().make_release(_course(), o.assignment))
+
+    grade = commands.add_parser("grade", help="grade an LMS zip or a folder, in a course folder")
+    grade.add_argument("assignment", metavar="ASSIGNMENT")
+    grade.add_argument(
+        "source",
+        type=Path,
+        nargs="?",
+        metavar="SOURCE",
+        help="a zip, or a folder with a file or subfolder per student; "
+        "without it, the work already taken in",
+    )
+    grade.add_argument("--roster", type=Path, metavar="CSV", help="to list who handed in nothing")
+    grade.add_argument("--timestamps", type=Path, metavar="CSV", help="students and hand-in times")
+    grade.add_argument("--jobs", type=_up_to(64), metavar="N", help="default: one a core, up to 8")
+    grade.add_argument("--force", action="store_true", help="grade unchanged work too")
+    grade.set_defaults(run=_grade)
+
+    export = commands.add_parser("export", help="fill the scores into a copy of the LMS's CSV")
+    export.add_argument("assignment", metavar="ASSIGNMENT")
+    export.add_argument("--into", type=Path, required=True, metavar="CSV", help="from the LMS")
+    export.add_argument("--output", type=Path, metavar="CSV", help="default: in grades/")
+    export.add_argument(
+        "--column", metavar="HEADING", help="the column to fill, or part of its name"
+    )
+    export.add_argument("--out-of", type=_up_to(10_000), metavar="POINTS", help="scale the scores")
+    export.set_defaults(
+        run=lambda o: _classroom().export_scores(
+            _course(), o.assignment, o.into, o.output, o.column, o.out_of
+        )
+    )
     return parser
 
 
-def _seconds(text: str) -> float:
+def _grade(o: argparse.Namespace) -> None:
+    course = _course()
+    options = {"class_list": o.roster, "timestamps": o.timestamps, "force": o.force}
+    _classroom().grade(course, o.assignment, o.source, jobs=math.ceil(o.jobs or 0), **options)
+
+
+def _course() -> Course:
+    return Course.find(Path.cwd(), _system_lang())
+
+
+def _classroom() -> ModuleType:
+    """Imported late: `check` needs no nbgrader."""
+    # jsonschema would spend seconds on this optional parser, which notebooks do not need.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
-        if 0 < float(text) <= MAX_SECONDS:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"give a number above 0 and up to {MAX_SECONDS}")
+        from attn_course.classroom import commands
+    except ModuleNotFoundError as error:
+        raise Refusal(say(_system_lang(), "run.install", name=error.name)) from None
+    return commands
+
+
+def _up_to(limit: int) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < float(text) <= limit:
+            raise argparse.ArgumentTypeError(f"give a number above 0 and up to {limit}")
+        return float(text)
+
+    return number
 
 
 def _system_lang() -> str:

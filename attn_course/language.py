@@ -10,7 +10,8 @@ LANGUAGES = ("en", "ja")
 
 @cache
 def messages(lang: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "text" / f"{lang}.toml").read_text("utf-8"))
+    files = (Path(__file__).parent / "text").glob(f"*{lang}.toml")
+    return {k: v for file in files for k, v in tomllib.loads(file.read_text("utf-8")).items()}
 
 
 def say(lang: str, key: str, /, **values: object) -> str:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from attn_course.classroom.course import Course
 from attn_course.errors import Refusal
 from attn_course.language import LANGUAGES, say
 
@@ -11,10 +12,34 @@ def configure_clone(c: Any, root: Path, lang: str) -> None:
     """The repository itself as a course."""
     if lang not in LANGUAGES:
         raise Refusal(f"ATTN_LANG must be one of {', '.join(LANGUAGES)}, not {lang!r}.")
-    c.CourseDirectory.root = str(root)
-    c.CourseDirectory.course_id = "attention-lab"
+    _configure(c, root, lang)
     c.CourseDirectory.source_directory = str(Path("solutions", lang))
     c.CourseDirectory.release_directory = str(Path("exercises", lang))
+
+
+def configure_course(c: Any, root: Path) -> None:
+    """A course made by `attn-course init`. Every course's nbgrader_config.py calls this."""
+    _configure(c, root, Course.open(root).lang)
+    c.CourseDirectory.source_directory = "solutions"
+    c.CourseDirectory.release_directory = "exercises"
+    ours, stock = "attn_course.classroom.plugins", "nbgrader.preprocessors"
+    c.GenerateAssignment.preprocessors.insert(0, f"{ours}.Rehearse")
+    c.GenerateAssignment.post_convert_hook = f"{ours}.released"
+    c.Autograde.exporter_class = f"{ours}.LenientExporter"
+    c.Autograde.sanitize_preprocessors = [f"{ours}.GradeInWorker"]
+    c.Autograde.autograde_preprocessors = [
+        f"{stock}.SaveAutoGrades",
+        f"{stock}.AssignLatePenalties",
+    ]
+    c.Autograde.permissions = 644
+    c.GenerateFeedback.preprocessors.extend(
+        [f"{stock}.ClearHiddenTests", f"{stock}.ClearMarkScheme"]
+    )
+
+
+def _configure(c: Any, root: Path, lang: str) -> None:
+    c.CourseDirectory.root = str(root)
+    c.CourseDirectory.course_id = "attention-lab"
     # The release is already there, and without this nbgrader would not fill its gradebook.
     c.GenerateAssignment.force = True
     stub = say(lang, "notebook.code_stub")

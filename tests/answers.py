@@ -69,6 +69,13 @@ SHIFT_IN_PLACE = f"x -= {MAX}\ne = np.exp(x)\nreturn e / {SUM}"
 MASKED, KEEP = "softmax(scores + mask)", "(mask == 0)"
 
 NAMED = [
+    ("rounded", edited("softmax", "return e / ", "return np.round(e / ", SUM, f"{SUM}, 3)")),
+    ("fixed_root", edited(ATTENTION, ROOT, "np.sqrt(2)")),
+    ("dot_on_batch", edited(ATTENTION, "w @ V", "np.dot(w, V)")),
+    ("undefined_name", edited("attention_entropy", "(p):", "(weights):")),
+    ("other_library", body("softmax", "import no_such_library")),
+    ("overflow_error", edited("padding_mask", "1, n))", "1, n), int)")),
+    ("blocked_row", body("masked_softmax", f"return 0 * scores if np.all(mask < 0) else {MASKED}")),
     ("no_shift", edited("softmax", f" - {MAX}", "")),
     ("global_max", edited("softmax", MAX, "x.max()")),
     ("sum_over_all", edited("softmax", SUM, "e.sum()")),

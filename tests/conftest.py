@@ -1,9 +1,12 @@
 import os
+import shutil
+import sys
 
 import pytest
 from browser import CHROMIUM, chromium, dashboard
 from hypothesis import settings
 
+sys.modules.setdefault("rfc3987_syntax", None)  # as the command does, to import nbgrader quickly
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -20,6 +23,26 @@ def browser():
 def server(browser):
     with dashboard() as process:
         yield process.url
+
+
+@pytest.fixture(scope="session")
+def new_course(tmp_path_factory):
+    """Copies of one freshly made course."""
+    from attn_course.cli import main
+
+    original = tmp_path_factory.mktemp("original") / "course"
+    assert main(["init", str(original)]) == 0
+
+    def copy():
+        return shutil.copytree(original, tmp_path_factory.mktemp("term") / "course")
+
+    return copy
+
+
+@pytest.fixture
+def course(new_course, monkeypatch):
+    monkeypatch.chdir(root := new_course())
+    return root
 
 
 @pytest.hookimpl(wrapper=True)

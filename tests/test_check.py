@@ -45,6 +45,7 @@ def test_a_blank_notebook_speaks_its_own_language(check, name):
     code, report = check(as_bytes(blank(name, "ja")), "a.ipynb")
     assert code == 1
     assert mistakes(report) == dict.fromkeys(ASSIGNMENTS[name].functions, "not_written")
+    assert tuple(report) == ASSIGNMENTS[name].functions  # and not the helpers that it is given
     assert "まだ書かれていません" in report[ASSIGNMENTS[name].functions[0]]["feedback"]
 
 
@@ -53,7 +54,7 @@ def test_the_plain_report(tmp_path, capsys):
     assert main(["check", str(save(notebook, tmp_path / "a.ipynb"))]) == 1
     out = capsys.readouterr().out
     assert "FAIL  softmax  (3 of 6 points)\n    The axis is fixed." in out
-    assert "PASS  attention_entropy" in out
+    assert "PASS  attention_entropy" in out and "7 of 10 points" in out
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,13 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-22.04 # later images keep bubblewrap from making namespaces
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      # Ubuntu keeps bubblewrap from making namespaces unless told otherwise.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -20,6 +20,7 @@ class Explanation:
     advice: str
     rows: list[Row]  # the example, as labels and preformatted text
     lesson: str
+    page: str = ""  # the lesson's URL path
 
 
 def describe(verdict: Verdict, lang: str = "en", aspect: str | None = None) -> str:
@@ -38,7 +39,7 @@ def explain(function: str, finding: Finding, lang: str) -> Explanation:
     page = _LESSON_OF.get(kind, exercise.lesson)
     lesson = say(lang, "feedback.lesson", title=say(lang, f"lessons.{page}"), path=page)
     advice = advice.format(outputs=", ".join(exercise.outputs))
-    return Explanation(title, advice, _example(exercise, finding, lang), lesson)
+    return Explanation(title, advice, _example(exercise, finding, lang), lesson, page)
 
 
 # Mistakes that another lesson than the function's own explains best.
@@ -81,7 +82,7 @@ def _example(exercise: Exercise, finding: Finding, lang: str) -> list[Row]:
             return [*rows, row("difference", f"{label} {text}".strip())]
         if not (agree := matches(exercise, case, theirs, ours)).all():
             index = np.unravel_index(agree.argmin(), agree.shape)
-            place = f"{label}{[int(i) for i in index] or ''}"
+            place = f"{label}{[int(i) for i in index] or ''}" or say(lang, "feedback.result")
             text = say(lang, "feedback.entries", yours=theirs[index] + 0, expected=ours[index] + 0)
             return [*rows, row("difference", f"{place} {text}".strip())]
     return rows

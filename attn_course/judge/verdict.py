@@ -1,7 +1,8 @@
 """The second step: compare results with attn_core, and look for the mistake behind them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,14 @@ from attn_course.judge.model import (
     Result,
     Verdict,
 )
+
+_ERRORS = {
+    "NotImplementedError": "not_written",
+    "NameError": "undefined_name",
+    "UnboundLocalError": "undefined_name",
+    "ModuleNotFoundError": "other_library",
+    "OverflowError": "overflow_error",
+}
 
 
 def give_verdict(name: str, cases: Sequence[Case], results: Sequence[Result]) -> Verdict:
@@ -63,7 +72,7 @@ def _diagnose(
 
     best: tuple[str | None, list[Case]] = (None, failed)
     best_rank = (0, 0)
-    for mistake, form in exercise.mistakes:
+    for mistake, form in (*exercise.mistakes, *_roundings(exercise)):
         imitation = _results(form, tuple(actual))
         here = [c for c in failed if same(exercise, c, actual[c], imitation[c])]
         if 2 * len(here) <= len(failed):
@@ -81,11 +90,22 @@ def _diagnose(
     return best
 
 
+@cache
+def _roundings(exercise: Exercise) -> list[tuple[str, Function]]:
+    """Any function's result can be rounded."""
+
+    def rounded(digits: int, *args: Any, **kwargs: Any) -> Any:
+        value = exercise.reference(*args, **kwargs)
+        return [part.round(digits) for part in value] if exercise.outputs else value.round(digits)
+
+    return [("rounded", partial(rounded, digits)) for digits in (2, 3, 4)]
+
+
 def _evident_mistake(exercise: Exercise, result: Result) -> str | None:
     if result.error in STOPS:
         return result.error
     if result.error:
-        return "not_written" if result.error == "NotImplementedError" else None
+        return _ERRORS.get(result.error)
     if result.value is None:
         return "no_return"
     if as_outputs(exercise, result.value) is None:

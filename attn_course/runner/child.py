@@ -108,11 +108,12 @@ def _inputs(request: dict[str, Any]) -> list[Any]:
     return [*request.get("args", ()), *request.get("kwargs", {}).values()]
 
 
-def limit_resources(memory: int) -> None:
+def limit_resources(memory: int, cpu: int) -> None:
+    """The limit on CPU time ends a loop whose grader was killed."""
     if sys.platform != "win32":
         import resource
 
-        limits = {"AS": memory, "FSIZE": 16 * 2**20, "NOFILE": 64, "CORE": 0}
+        limits = {"AS": memory, "CPU": cpu, "FSIZE": 16 * 2**20, "NOFILE": 64, "CORE": 0}
         for name, limit in limits.items():
             with contextlib.suppress(ValueError, OSError):  # macOS refuses some of them
                 resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
@@ -152,7 +153,7 @@ def main() -> None:
     settings = json.loads(sys.argv.pop())
     session = Session()
     warnings.simplefilter("ignore")
-    limit_resources(settings["memory"])
+    limit_resources(settings["memory"], settings["cpu"])
     sys.path += [str(Path.cwd()), *settings["paths"]]
     if settings["guarded"]:
         sys.addaudithook(guard(settings["hidden"]))

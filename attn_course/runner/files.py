@@ -1,12 +1,12 @@
 """Read a notebook or a script, however it was saved."""
 
-import codecs
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from attn_course.encodings import decode
 from attn_course.errors import Refusal
 from attn_course.language import LANGUAGES, say
 
@@ -20,6 +20,7 @@ class Cell:
     source: str
     number: int = 0  # its place in the notebook, from 1; 0 in a script
     grade_id: str | None = None
+    id: str | None = None  # the notebook format's own, which outlives stripped metadata
 
 
 @dataclass(frozen=True)
@@ -27,23 +28,6 @@ class Work:
     cells: tuple[Cell, ...]
     lang: str | None  # the notebook's own, if it shows
     is_script: bool = False
-
-
-def decode(data: bytes, fallbacks: tuple[str, ...] = ("cp932", "cp1252")) -> tuple[str, str]:
-    """The text and its encoding."""
-    marks = {
-        codecs.BOM_UTF32_LE: "utf-32",
-        codecs.BOM_UTF8: "utf-8-sig",
-        codecs.BOM_UTF16_LE: "utf-16",
-        codecs.BOM_UTF16_BE: "utf-16",
-    }
-    marked = [encoding for mark, encoding in marks.items() if data.startswith(mark)]
-    for encoding in (*marked, "utf-8", *fallbacks):
-        try:
-            return data.decode(encoding), encoding
-        except UnicodeDecodeError:
-            continue
-    return data.decode("latin-1"), "latin-1"
 
 
 def read_work(path: Path, lang: str = "en") -> Work:
@@ -98,7 +82,9 @@ def _cells(notebook: Any) -> tuple[Cell, ...]:
         for key in ("metadata", "nbgrader", "grade_id"):
             grade_id = grade_id.get(key) if isinstance(grade_id, dict) else None
         kind = "code" if cell.get("cell_type") == "code" else "markdown"
-        cells.append(Cell(kind, _tidy(text), number, grade_id and str(grade_id)))
+        cells.append(
+            Cell(kind, _tidy(text), number, grade_id and str(grade_id), str(cell.get("id")))
+        )
     return tuple(cells)
 
 

@@ -23,6 +23,7 @@ class Statement:
     line: int
     binds: frozenset[str]
     is_definition: bool  # quick and needed, unlike an experiment
+    is_stub: bool = False  # a function as it was handed out, with no answer in it
 
 
 @dataclass
@@ -48,6 +49,12 @@ def make_program(cells: Iterable[Cell], lang: str, script_name: str = "script") 
         if cell.kind == "code":
             file = say(lang, "repairs.cell", number=cell.number) if cell.number else script_name
             _add(program, cell.source, file)
+    # A spare copy of an empty answer cell must not replace the answer.
+    written = {name for s in program.statements if not s.is_stub for name in s.binds}
+    written |= program.unreadable.keys()
+    for stub in [s for s in program.statements if s.is_stub and s.binds <= written]:
+        program.note("stub", stub.file, stub.line)
+        program.statements.remove(stub)
     return program
 
 
@@ -95,7 +102,15 @@ def _add(program: Program, source: str, file: str, depth: int = 0) -> None:
                 isinstance(n, ast.Call | ast.comprehension) for n in ast.walk(first)
             )
             is_definition = constant or isinstance(first, _DEFINITIONS)
-            program.statements.append(Statement(text, file, start, binds, is_definition))
+            statement = Statement(text, file, start, binds, is_definition, _is_stub(first))
+            program.statements.append(statement)
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    match node:
+        case ast.FunctionDef(body=[ast.Raise() as last] | [ast.Expr(), ast.Raise() as last]):
+            return "NotImplementedError" in ast.dump(last)
+    return False
 
 
 def _by_line(body: list[ast.stmt]) -> list[list[ast.stmt]]:

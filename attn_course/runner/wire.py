@@ -77,14 +77,18 @@ def _decode(tagged: dict[str, Any]) -> Any:
         dtype, shape, data = body
         if not _DTYPE.fullmatch(dtype):
             raise ValueError("not a plain dtype")
+        if max(shape, default=0) > MAX_MESSAGE:
+            raise ValueError("an empty array that is endless to loop over")
         array = np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
         return array if tag == "array" else array[()]
     if tag == "int":
         return int(body, 16)
     if tag == "bytes":
         return base64.b64decode(body)
-    if tag in ("complex", "range"):
-        return {"complex": complex, "range": range}[tag](*body)
+    if tag == "complex":
+        return complex(*body)
+    if tag == "range" and len(range(*body)) <= MAX_MESSAGE:
+        return range(*body)
     return {"dict": dict, **_COLLECTIONS}[tag](body)
 
 

@@ -19,7 +19,7 @@ from typing import IO, Any
 
 from attn_course.catalog import ROOT
 from attn_course.errors import Refusal
-from attn_course.runner import wire
+from attn_course.runner import sandbox, wire
 
 CHILD = Path(__file__).with_name("child.py")
 PACKAGES = Path(__file__).parents[2]
@@ -37,6 +37,7 @@ class Rules:
     hidden: tuple[Path, ...] = ()
     files: tuple[Path, ...] = ()  # copied into its working folder
     trusted: bool = False  # it runs attn_core itself, on a student's data
+    confined: bool = False  # inside bubblewrap; see sandbox.available
 
 
 class Stopped(Exception):
@@ -54,23 +55,32 @@ class Worker:
         for file in rules.files:
             copy = shutil.copytree if file.is_dir() else shutil.copyfile
             copy(file, Path(self._folder, file.name))
+        hidden = (*ANSWERS, *rules.hidden)
         settings = {
             "memory": rules.memory,
             "guarded": not rules.trusted,
-            "hidden": [str(path) for path in (*ANSWERS, *rules.hidden)],
+            "hidden": [str(path) for path in hidden],
             "paths": [str(PACKAGES)] if rules.trusted else [],
+            "cpu": round(100 * rules.seconds) + START_SECONDS,
         }
         # -P keeps the script's own folder off the import path.
         command = [sys.executable, "-PB", "-Xutf8", str(CHILD), json.dumps(settings)]
-        self._process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=self._folder,
-            env=_environment(self._folder),
-            start_new_session=True,
-        )
+        with contextlib.ExitStack() as stack:
+            descriptors: list[int] = []
+            if rules.confined:
+                shown = [CHILD, Path(wire.__file__), *[PACKAGES / "attn_core"] * rules.trusted]
+                box = sandbox.around(command, Path(self._folder), shown, hidden)
+                command, descriptors = stack.enter_context(box)
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=self._folder,
+                env=_environment(self._folder),
+                start_new_session=True,
+                pass_fds=descriptors,
+            )
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._ready = False

@@ -170,6 +170,7 @@ MASKED_SOFTMAX_MISTAKES = [
     ("blocked_row", _blocked_rows_give(lambda scores: np.nan)),
     ("blocked_row", _blocked_rows_give(lambda scores: 1 / scores.shape[-1])),
     ("blocked_row", _blocked_rows_give(softmax)),
+    ("blocked_row", lambda s, m: _blocked_rows_give(lambda _: np.nan if 0 in m else 0)(s, m)),
     *WEIGHING_MISTAKES,
     *((mistake, _emptying_blocked_rows(wrong)) for mistake, wrong in WEIGHING_MISTAKES),
     *(("finite_fill", _emptying_blocked_keys(_filling(fill))) for fill in (-1e3, -1e9, -1e30)),

@@ -1,0 +1,180 @@
+"""`attn-course init`, `release`, `grade` and `export`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy.exc import DatabaseError
+
+from attn_course.catalog import ASSIGNMENTS
+from attn_course.classroom import export, pages, results, roster
+from attn_course.classroom.batch import grade_changed
+from attn_course.classroom.course import Course, save
+from attn_course.classroom.gradebook import Book
+from attn_course.classroom.intake import take_in
+from attn_course.classroom.paper import Paper, load_paper
+from attn_course.classroom.records import Record, Records
+from attn_course.classroom.release import is_current, release
+from attn_course.classroom.results import Row
+from attn_course.classroom.tables import read_table
+from attn_course.classroom.timestamps import read_time, times_in, write_time
+from attn_course.errors import Refusal
+from attn_course.runner import sandbox
+
+
+def init(folder: Path, lang: str) -> None:
+    course = Course.create(folder, lang)
+    for name in ASSIGNMENTS:
+        make_release(course, name)
+    print(course.say("run.created", folder=folder))
+
+
+def make_release(course: Course, wish: str) -> None:
+    with _alone(course):
+        course.adopt(wish)
+        release(course, name := course.assignment(wish))
+    print(course.say("run.released", folder=_short(course.release(name))))
+
+
+def grade(
+    course: Course,
+    wish: str,
+    source: Path | None = None,
+    *,
+    class_list: Path | None = None,
+    timestamps: Path | None = None,
+    jobs: int | None = None,
+    force: bool = False,
+) -> tuple[Paper, list[Row]]:
+    name = course.assignment(wish)
+    # Read first, so that a bad file is refused before anything is changed.
+    listed = read_table(class_list, course.lang) if class_list else None
+    timed = read_table(timestamps, course.lang) if timestamps else None
+    times = times_in(timed, course) if timed else {}
+    with _alone(course):
+        if not is_current(course, name):
+            print(course.say("run.source_changed", name=name))
+            release(course, name)
+        paper, records, warnings = load_paper(course, name), Records(course, name), []
+        if source and source.resolve() != course.root / "submitted":
+            if course.root.is_relative_to(source.resolve()):
+                raise Refusal(course.say("intake.is_course", file=source))
+            if ignored := take_in(course, paper, source, records):
+                warnings.append(course.say("run.ignored", names=_some(ignored)))
+        if not records:
+            raise Refusal(course.say("run.no_work", name=name))
+        if listed:
+            save(course.records(name) / "roster.csv", listed.as_bytes())
+        if timed:
+            owners = roster.match(timed, records.values())
+            for line in times.keys() & owners.keys():
+                write_time(course.folder("submitted", owners[line].id, name), times[line])
+                owners[line].old_time = False
+                records.save(owners[line])
+            if unknown := [
+                who for n, who in roster.people(timed).items() if n in times.keys() - owners
+            ]:
+                warnings.append(course.say("run.unknown_times", names=_some(unknown)))
+        if not sandbox.available():
+            print(course.say("run.unconfined"), file=sys.stderr)
+
+        with Book(course, paper) as book:
+            hidden = (source.resolve(),) if source else ()
+            count = grade_changed(course, paper, records, book, hidden, jobs, force)
+            rows = _rows(course, paper, records, book, warnings)
+        _report(course, paper, rows, warnings)
+    print(
+        course.say(
+            "run.done", count=count, unchanged=sum(not r.problem for r in records.values()) - count
+        )
+    )
+    return paper, rows
+
+
+def export_scores(
+    course: Course,
+    wish: str,
+    into: Path,
+    output: Path | None,
+    column: str | None,
+    out_of: float | None,
+) -> None:
+    table = read_table(into, course.lang)
+    target = output or course.root / "grades" / f"{course.assignment(wish)}-upload{into.suffix}"
+    if target.exists() and target.samefile(into):
+        raise Refusal(course.say("export.same_file", file=into))
+    paper, rows = grade(course, wish)  # takes in new marks, and anything else that has changed
+    said = export.fill(course, paper, rows, table, column, out_of)
+    save(target, table.as_bytes())
+    print("", *said, course.say("export.wrote", file=_short(target)), sep="\n")
+
+
+def _rows(
+    course: Course, paper: Paper, records: Records, book: Book, warnings: list[str]
+) -> list[Row]:
+    folders = {r.id: course.folder("submitted", r.id, paper.assignment) for r in records.values()}
+    standings = book.standings({key: read_time(folder) for key, folder in folders.items()})
+    rows = [results.row_of(course, paper, r, standings.get(r.id)) for r in records.values()]
+    untimed = [row.record.student for row in rows if row.standing and not row.standing.time]
+    if book.due and untimed:
+        warnings.append(course.say("run.no_times", count=len(untimed), names=_some(untimed)))
+    if (path := course.records(paper.assignment) / "roster.csv").is_file():
+        table = read_table(path, course.lang)
+        matched = roster.match(table, records.values())
+        absent = [name for line, name in roster.people(table).items() if line not in matched]
+        rows += [
+            Row(Record("", name), results.MISSING, [course.say("notes.missing")]) for name in absent
+        ]
+        if extra := records.keys() - {record.student for record in matched.values()}:
+            warnings.append(course.say("run.not_listed", names=_some(sorted(extra))))
+    return sorted(rows, key=lambda row: row.record.student.casefold())
+
+
+def _report(course: Course, paper: Paper, rows: list[Row], warnings: list[str]) -> None:
+    for row in (row for row in rows if row.record.id):
+        folder = course.folder("feedback", row.record.id, paper.assignment)
+        save(folder / f"{paper.path.stem}.html", pages.feedback_page(course, paper, row))
+    table, report = (
+        course.root / "grades" / f"{paper.assignment}.{end}" for end in ("csv", "html")
+    )
+    save(table, results.as_csv(paper, rows))
+    save(report, pages.report_page(course, paper, rows, warnings))
+
+    for warning in warnings:
+        print(course.say("run.warning", text=_printable(warning)), file=sys.stderr)
+    for status in results.STATUSES:
+        if count := sum(row.status == status for row in rows):
+            print(f"{count:5}  {course.say(f'status.{status}')}")
+    for row in [row for row in rows if row.status == results.REVIEW][:20]:
+        print(_printable(f"       {row.record.student}: {row.notes[0]}"))
+    if waiting := sum(row.unmarked > 0 for row in rows):
+        print(course.say("run.to_mark", count=waiting))
+    feedback = _short(course.root / "feedback")
+    print(course.say("run.files", table=_short(table), report=_short(report), feedback=feedback))
+
+
+@contextmanager
+def _alone(course: Course) -> Iterator[None]:
+    """The system frees the lock when its holder dies, so a kill leaves none behind."""
+    try:
+        with FileLock(course.root / ".lock", timeout=0):
+            yield
+    except Timeout:
+        raise Refusal(course.say("run.busy")) from None
+    except DatabaseError as error:
+        raise Refusal(course.say("run.database", reason=error.orig)) from None
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:10]) + ", …" * (len(names) > 10)
+
+
+def _printable(text: str) -> str:
+    """A student's file name must not steer the terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,65 @@
+"""What is known of each submission beyond nbgrader's gradebook: one JSON file a student."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from attn_course.classroom.course import Course, contents, digest, save
+from attn_course.errors import Refusal
+
+
+@dataclass
+class Record:
+    id: str  # nbgrader's student id, and the name of the student's folders
+    student: str
+    name: str = ""
+    lms: str = ""
+    lms_id: str = ""
+    # From the intake
+    problem: str = ""  # why there is nothing to grade
+    doubt: str = ""  # why a person should look, although it was graded
+    notes: list[str] = field(default_factory=list)
+    late: bool = False
+    old_time: bool = False  # the work has changed since its hand-in time was given
+    refused: list[str] = field(default_factory=list)  # digests of unusable uploads
+    # From the grading
+    fingerprint: str = ""
+    failure: str = ""
+    lang: str = ""
+    repairs: list[str] = field(default_factory=list)
+    answers: dict[str, str] = field(default_factory=dict)
+    outcomes: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+class Records(dict[str, Record]):
+    """By student, as the LMS or the folder names them."""
+
+    def __init__(self, course: Course, assignment: str) -> None:
+        self._folder = course.records(assignment) / "students"
+        for path in contents(self._folder):
+            try:
+                record = Record(**json.loads(path.read_bytes()))
+            except (ValueError, TypeError):
+                raise Refusal(course.say("course.bad_record", file=path)) from None
+            self[record.student] = record
+        self._ids = {record.id.casefold() for record in self.values()}
+        # Work that nbgrader collected, or that was put there by hand.
+        for folder in contents(course.root / "submitted"):
+            if (folder / assignment).is_dir() and folder.name.casefold() not in self._ids:
+                self[folder.name] = Record(folder.name, folder.name)
+                self._ids.add(folder.name.casefold())
+
+    def of(self, student: str) -> Record:
+        if student not in self:
+            # An id goes into paths, globs, nbgrader's unquoted CSV and formgrader's pages.
+            safe = re.sub(r"[^\w .@-]|^[\W]|[ .]$", "_", student[:60])
+            reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", safe)
+            if safe != student or reserved or safe.casefold() in self._ids:
+                safe = f"{safe.replace('.', '_')}-{digest([student])[:6]}"
+            self[student] = Record(safe, student)
+            self._ids.add(safe.casefold())
+        return self[student]
+
+    def save(self, record: Record) -> None:
+        save(self._folder / f"{record.id}.json", json.dumps(asdict(record)))

@@ -1,0 +1,98 @@
+"""Bubblewrap around a worker: it sees Python and its libraries, and nothing else."""
+
+import errno
+import os
+import platform
+import shutil
+import site
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+SCRATCH_BYTES = 64 * 2**20
+_SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib")
+_SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives")
+# An architecture's audit number, then its calls that make a process or a thread (clone, clone3,
+# fork, vfork) or hold memory outside the address space (shmget, semget, msgget, memfd_create).
+_REFUSED = {
+    "x86_64": (0xC000003E, (56, 435, 57, 58, 29, 64, 68, 319)),
+    "aarch64": (0xC00000B7, (220, 435, 194, 190, 186, 279)),
+}
+
+
+@cache
+def available() -> bool:
+    """Installed is not enough: many containers forbid namespaces."""
+    if not shutil.which("bwrap") or platform.machine() not in _REFUSED:
+        return False
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        around([sys.executable, "-Sc", ""], Path(folder), [], []) as (command, descriptors),
+    ):
+        return not subprocess.run(command, pass_fds=descriptors, capture_output=True).returncode
+
+
+@contextmanager
+def around(
+    command: Sequence[str], folder: Path, shown: Sequence[Path], hidden: Sequence[Path]
+) -> Iterator[tuple[list[str], list[int]]]:
+    """The confined command, and the descriptors to pass it. `folder` becomes its scratch space."""
+    line = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    visible = _python_folders()
+    for path in visible:
+        line += ["--ro-bind", str(path), str(path)]
+    masks = []
+    for path in (path.resolve() for path in hidden if path.exists()):
+        for top in (top for top in visible if path.is_relative_to(top.resolve())):
+            place = str(top / path.relative_to(top.resolve()))
+            line += ["--tmpfs", place] if path.is_dir() else ["--ro-bind", os.devnull, place]
+            masks += [place] * (path.is_dir() and path not in map(Path.resolve, shown))
+    line += ["--dev", "/dev", *_size_option(), "--tmpfs", str(folder), "--chdir", str(folder)]
+    for path in (*shown, *folder.iterdir()):
+        line += ["--ro-bind", str(path), str(path)]
+    for place in (*masks, "/dev", "/"):  # or each would be memory to fill without limit
+        line += ["--remount-ro", place]
+    read, write = os.pipe()
+    try:
+        with os.fdopen(write, "wb") as pipe:
+            pipe.write(_filter())
+        yield [*line, "--seccomp", str(read), *command], [read]
+    finally:
+        os.close(read)
+
+
+@cache
+def _python_folders() -> list[Path]:
+    """Not whole prefixes: a course may share a folder with a virtual environment."""
+    parts = ("bin", "lib", "lib64", "pyvenv.cfg")
+    paths = [Path(path) for path in (*_SYSTEM, *_SYSTEM_FILES)]
+    paths += [Path(prefix, part) for prefix in (sys.base_prefix, sys.prefix) for part in parts]
+    paths += [Path(site.getusersitepackages())] if site.ENABLE_USER_SITE else []
+    link = Path(sys.executable)
+    while link.is_symlink():
+        link = Path(os.path.normpath(link.parent / link.readlink()))
+        paths += [link.parent, link.parent.parent / "lib"]
+    return [path for path in dict.fromkeys(paths) if path.exists()]
+
+
+@cache
+def _size_option() -> list[str]:
+    usage = subprocess.run(["bwrap", "--help"], capture_output=True).stdout
+    return ["--size", str(SCRATCH_BYTES)] if b"--size" in usage else []  # since version 0.7
+
+
+def _filter() -> bytes:
+    """A seccomp program. A limit on processes would not do, since root is exempt from it."""
+    architecture, calls = _REFUSED[platform.machine()]
+    load, equal, at_least, answer = 0x20, 0x15, 0x35, 0x06
+    allow, refuse = 0x7FFF0000, 0x00050000 | errno.EPERM
+    program = [(load, 0, 0, 4), (equal, 1, 0, architecture), (answer, 0, 0, refuse)]
+    program += [(load, 0, 0, 0), (at_least, 0, 1, 0x40000000), (answer, 0, 0, refuse)]  # x32
+    for call in calls:
+        program += [(equal, 0, 1, call), (answer, 0, 0, refuse)]
+    return b"".join(struct.pack("HBBI", *step) for step in [*program, (answer, 0, 0, allow)])
