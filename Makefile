@@ -24,6 +24,7 @@ exercises: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python -m benchmarks.reruns
+	$(BIN)/python -m benchmarks.grading --large
 
 screenshot: $(READY)
 	$(BIN)/python -m tests.browser docs/screenshot.png

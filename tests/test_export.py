@@ -64,6 +64,7 @@ def fill(new_course):
         ("canvas", CANVAS, "utf-8", "7.5"),
         ("canvas", CANVAS.replace(",", ";").replace(".", ","), "utf-8", "7,5"),
         ("canvas", CANVAS.replace(",", ";"), "utf-8", "7.5"),
+        ("canvas", CANVAS.replace('",1,', '",1.0,'), "utf-8", "7.5"),
         ("moodle", MOODLE, "cp932", "7.5"),
         ("moodle", MOODLE, "utf-16-be", "7.5"),
         ("moodle", GERMAN, "cp1252", "7,5"),

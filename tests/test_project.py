@@ -72,6 +72,14 @@ def test_check_works_from_a_wheel_in_any_folder(installed, tmp_path):
     assert json.loads(run.stdout)["softmax"]["passed"]
 
 
+def test_a_course_can_be_made_from_a_wheel(installed, tmp_path):
+    command, env = installed
+    subprocess.run(
+        [*command("attn-course"), "init", "c"], cwd=tmp_path, env=os.environ | env, check=True
+    )
+    assert (tmp_path / "c/exercises/01_softmax/softmax.ipynb").is_file()
+
+
 def test_the_dashboard_works_from_a_wheel_with_its_theme(installed, browser, tmp_path):
     command, env = installed
     with dashboard(command("attn-app"), tmp_path, env) as server:

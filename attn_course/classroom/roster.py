@@ -90,7 +90,8 @@ def _identity_columns(table: Table) -> list[int]:
 
 def _plain(text: str) -> str:
     """Without what Excel and typing change: case, width, spacing and leading zeros."""
-    text = re.sub(r"[\s,_.'’-]", "", unicodedata.normalize("NFKC", text).casefold())
+    text = re.sub(r"^(\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", text).casefold())
+    text = re.sub(r"[\s,_.'’-]", "", text)
     return text.lstrip("0") or text if text.isdigit() else text
 
 
