@@ -125,6 +125,10 @@ db.execute('update grade set manual_score = 99'); db.commit()"""
         "scratch": (first("1 / 0\nwhile True: pass\n"), 10, "repaired"),
         "japanese": (solved(lang="ja", softmax=NAIVE), 9, "graded"),
         "below": (changed(lambda c, f: c.append(text_cell(ANSWER))), 10, "graded"),
+        "comment": (changed(lambda c, f: c.append(code_cell(f"# {ANSWER}"))), 10, "graded"),
+        "beside/softmax.ipynb": (solved(), 10, "needs review"),
+        "beside/answer.docx": (b"PK", 10, "needs review"),
+        "suffix_softmax.ipynb": (solved(), 10, "graded"),
         "exported.py": (PythonExporter().from_notebook_node(node)[0], 10, "repaired"),
         "percent.py": (jupytext.writes(copy.deepcopy(node), "py:percent"), 10, "repaired"),
         "html": (changed(lambda c, f: c.append(code_cell(f"# {HTML}")), explain=HTML,
@@ -132,7 +136,7 @@ db.execute('update grade set manual_score = 99'); db.commit()"""
     }  # fmt: skip
 
 
-STUDENTS = {re.split("[/.]", name)[0]: case[1:] for name, case in cases(ROOT).items()}
+STUDENTS = {re.split("[/._]", name)[0]: case[1:] for name, case in cases(ROOT).items()}
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +160,7 @@ def test_every_student_gets_the_right_score_and_status(graded):
 def test_written_answers_are_found_and_wait_for_a_person(graded):
     course, rows = graded
     waiting = {name for name, row in rows.items() if row["unmarked"] == "2"}
-    assert waiting == {"right", "stripped", "below", "exported", "percent", "html"}
+    assert waiting == {"right", "stripped", "below", "comment", "exported", "percent", "html"}
     for name in waiting - {"html"}:
         assert f'<p class="prose">{ANSWER}</p>' in feedback(course, name)
 
@@ -177,7 +181,13 @@ def test_the_report_counts_mistakes_and_lists_who_needs_review(graded):
     report = (graded[0] / "grades" / f"{NAME}.html").read_text("utf-8")
     assert re.search(r"softmax · exp overflows or underflows\.</td>.*?>2</td>", report)
     review = report.partition("Who needs review")[2].partition("</section>")[0]
-    assert re.findall(r'html">(.*?)</a>', review) == ["broken", "empty", "essay", "wrong-week"]
+    assert re.findall(r'html">(.*?)</a>', review) == [
+        "beside",
+        "broken",
+        "empty",
+        "essay",
+        "wrong-week",
+    ]
 
 
 def test_nbgraders_own_commands_agree(graded, tmp_path):
@@ -281,7 +291,7 @@ def test_the_sandbox_hides_the_answers_even_among_the_libraries():
     "greedy",
     [
         "os.fork() or os._exit(0)",
-        "os.memfd_create('x')",
+        "import ctypes; os.fstat(ctypes.CDLL(None).memfd_create(b'x', 0))",
         "bytearray(3 * 2**30)",
         "[open(str(n), 'wb').write(bytes(2**23)) for n in range(20)]",
         "open('/file', 'w')",

@@ -129,10 +129,21 @@ def test_grading_again_notices_changes_and_keeps_marks(course, capsys):
 
 
 def test_a_mended_file_is_not_broken_again_by_the_old_download(course):
-    download = zipped(course.parent / "a.zip", {"doe_1_2_a.ipynb": b"{"})
+    files = {"doe_1_2_a.ipynb": b"{", "roe_3_4_a.ipynb": solved(softmax=NAIVE)}
+    download = zipped(course.parent / "a.zip", files)
     assert grade(course, download)["doe_1"]["score"] == ""
-    assert grade(course, hand_in(course, {"doe_1.ipynb": solved()}))["doe_1"]["lms_id"] == "1"
-    assert grade(course, download)["doe_1"]["score"] == "10"
+    inbox = hand_in(course, {"doe_1.ipynb": solved(), "roe_3/softmax.ipynb": solved()})
+    assert grade(course, inbox / "doe_1.ipynb")["doe_1"]["lms_id"] == "1"
+    grade(course, inbox / "roe_3")
+    assert [row["score"] for row in grade(course, download).values()] == ["10", "10"]
+
+
+def test_the_wrong_weeks_download_is_refused_whole(course, capsys):
+    download = zipped(
+        course.parent / "a.zip", {f"s{n}.ipynb": solved("02_masking") for n in range(3)}
+    )
+    assert run(course, "grade", NAME, download) == 2 and "02_masking" in capsys.readouterr().err
+    assert not (course / "records" / NAME / "students").exists()
 
 
 def test_the_instructors_own_questions(course):

@@ -132,7 +132,12 @@ def test_times_from_a_csv_and_a_roster(course, capsys):
     with gradebook(course) as book:
         book.update_or_create_assignment(NAME, duedate="2026-04-01 00:00:00 UTC")
     inbox = hand_in(
-        course, {"ann.ipynb": RIGHT, "bob.ipynb": RIGHT, "list.csv": "student\nann\nbob\ncy\n"}
+        course,
+        {
+            "ann.ipynb": RIGHT,
+            "bob.ipynb": RIGHT,
+            "list.csv": "student,login id\nann,a1\nbob,b2\ncy,c3\n",
+        },
     )
     rows = grade(course, inbox, "--roster", inbox / "list.csv")
     assert "2 submissions have no hand-in time" in capsys.readouterr().err
@@ -142,7 +147,7 @@ def test_times_from_a_csv_and_a_roster(course, capsys):
         "",
     )
     (times := course / "t.csv").write_text(
-        "student,timestamp\nann,2026-04-01T11:00+09:00\nzed,2026-04-01 1:00\n"
+        "student,timestamp\na1,2026-04-01T11:00+09:00\nzed,2026-04-01 1:00\n"
     )
     rows = grade(course, "--timestamps", times)
     said = capsys.readouterr().err

@@ -57,7 +57,7 @@ def find_answers(paper: Paper, work: Work, lang: str) -> Answers:
             # Written elsewhere, it still belongs where the marker will look.
             defining = [s.source for s in program.statements if s.binds & part.binds & paper.wanted]
             cells += [text for text in defining if not any(text in cell for cell in cells)]
-            if cells or extra:
+            if cells or (extra and part.points is not None):
                 shown[part.grade_id] = "\n\n".join(cells) or f"# {say(lang, 'notes.see_below')}"
     return Answers(program, shown, extra)
 
@@ -142,7 +142,7 @@ def _written(paper: Paper, work: Work, places: dict[Cell, Part | None]) -> dict[
                 n for n in cell.source.split("\n") if n.strip() not in stubs - {""}
             ]
             continue
-        for line in _prose(cell, is_script=len(work.cells) == 1):
+        for line in _prose(cell, with_comments=len(work.cells) == 1 or bool(current and not place)):
             if len(line) > 10 and line in question_of:  # shorter lines may be anyone's
                 current = question_of[line]
             elif line not in question_of and line not in stubs:
@@ -157,9 +157,9 @@ def _written(paper: Paper, work: Work, places: dict[Cell, Part | None]) -> dict[
     }
 
 
-def _prose(cell: Cell, is_script: bool) -> list[str]:
-    """An exported script keeps its text cells as comments or as strings."""
+def _prose(cell: Cell, with_comments: bool) -> list[str]:
+    """A script keeps its text as comments or strings, and some students answer in a comment."""
     if cell.kind == "code":
-        blocks = _SCRIPT_PROSE.findall(cell.source) if is_script else []
+        blocks = _SCRIPT_PROSE.findall(cell.source) if with_comments else []
         return [line.strip() for block in blocks for line in "".join(block).splitlines()]
     return [line.strip() for line in cell.source.splitlines()]

@@ -48,6 +48,8 @@ def open_source(path: Path, lang: str) -> Iterator[list[Entry]]:
         yield _within_limits(_walk(path), path.name, lang)
     elif not path.is_file():
         raise Refusal(say(lang, "intake.no_source", file=path))
+    elif path.suffix.lower() in (".ipynb", ".py"):
+        yield [Entry((_tidy(path.name),), path.stat().st_size, path.read_bytes)]
     elif path.stat().st_size > MAX_ZIP_GB * 2**30:
         raise Refusal(say(lang, "intake.too_large", file=path.name, limit=MAX_ZIP_GB))
     else:

@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from filelock import FileLock, Timeout
 from sqlalchemy.exc import DatabaseError
@@ -11,14 +13,14 @@ from sqlalchemy.exc import DatabaseError
 from attn_course.catalog import ASSIGNMENTS
 from attn_course.classroom import export, pages, results, roster
 from attn_course.classroom.batch import grade_changed
-from attn_course.classroom.course import Course, save
+from attn_course.classroom.course import Course, save, some
 from attn_course.classroom.gradebook import Book
 from attn_course.classroom.intake import take_in
 from attn_course.classroom.paper import Paper, load_paper
 from attn_course.classroom.records import Record, Records
 from attn_course.classroom.release import is_current, release
 from attn_course.classroom.results import Row
-from attn_course.classroom.tables import read_table
+from attn_course.classroom.tables import Table, read_table
 from attn_course.classroom.timestamps import read_time, times_in, write_time
 from attn_course.errors import Refusal
 from attn_course.runner import sandbox
@@ -61,22 +63,13 @@ def grade(
         if source and source.resolve() != course.root / "submitted":
             if course.root.is_relative_to(source.resolve()):
                 raise Refusal(course.say("intake.is_course", file=source))
-            if ignored := take_in(course, paper, source, records):
-                warnings.append(course.say("run.ignored", names=_some(ignored)))
+            warnings += take_in(course, paper, source, records)
         if not records:
             raise Refusal(course.say("run.no_work", name=name))
         if listed:
             save(course.records(name) / "roster.csv", listed.as_bytes())
         if timed:
-            owners = roster.match(timed, records.values())
-            for line in times.keys() & owners.keys():
-                write_time(course.folder("submitted", owners[line].id, name), times[line])
-                owners[line].old_time = False
-                records.save(owners[line])
-            if unknown := [
-                who for n, who in roster.people(timed).items() if n in times.keys() - owners
-            ]:
-                warnings.append(course.say("run.unknown_times", names=_some(unknown)))
+            warnings += _stamp(course, name, records, timed, times)
         if not sandbox.available():
             print(course.say("run.unconfined"), file=sys.stderr)
 
@@ -111,6 +104,28 @@ def export_scores(
     print("", *said, course.say("export.wrote", file=_short(target)), sep="\n")
 
 
+def _class_list(course: Course, assignment: str) -> Table | None:
+    path = course.records(assignment) / "roster.csv"
+    return read_table(path, course.lang) if path.is_file() else None
+
+
+def _stamp(
+    course: Course, assignment: str, records: Records, table: Table, times: dict[int, datetime]
+) -> list[str]:
+    owners = roster.match(table, records.values())
+    unknown = {n: who for n, who in roster.people(table).items() if n in times.keys() - owners}
+    if listed := _class_list(course, assignment):  # it links logins and e-mails to names
+        students = roster.match(listed, records.values())
+        named = roster.match(listed, [Record(str(n), who) for n, who in unknown.items()])
+        owners |= {int(named[row].id): students[row] for row in named.keys() & students.keys()}
+    for line in times.keys() & owners.keys():
+        write_time(course.folder("submitted", owners[line].id, assignment), times[line])
+        owners[line].old_time = False
+        records.save(owners[line])
+    left = [who for line, who in unknown.items() if line not in owners]
+    return [course.say("run.unknown_times", names=some(left))] if left else []
+
+
 def _rows(
     course: Course, paper: Paper, records: Records, book: Book, warnings: list[str]
 ) -> list[Row]:
@@ -118,17 +133,31 @@ def _rows(
     standings = book.standings({key: read_time(folder) for key, folder in folders.items()})
     rows = [results.row_of(course, paper, r, standings.get(r.id)) for r in records.values()]
     untimed = [row.record.student for row in rows if row.standing and not row.standing.time]
+    if book.due:
+        zone = ZoneInfo(course.timezone) if course.timezone else None
+        print(
+            course.say(
+                "run.due", time=f"{book.due.replace(tzinfo=UTC).astimezone(zone):%Y-%m-%d %H:%M %Z}"
+            )
+        )
+    if book.due and (old := [r.student for r in records.values() if r.old_time]):
+        warnings.append(course.say("run.old_times", names=some(old)))
+    graded = [row.record for row in rows if row.standing]
+    asked = [part.grade_id or "" for part in paper.parts if part.role == "answer"]
+    if len(graded) > 2 and (
+        unseen := [n for n in asked if not any(n in r.answers for r in graded)]
+    ):
+        warnings.append(course.say("run.unseen", names=some(unseen)))
     if book.due and untimed:
-        warnings.append(course.say("run.no_times", count=len(untimed), names=_some(untimed)))
-    if (path := course.records(paper.assignment) / "roster.csv").is_file():
-        table = read_table(path, course.lang)
+        warnings.append(course.say("run.no_times", count=len(untimed), names=some(untimed)))
+    if table := _class_list(course, paper.assignment):
         matched = roster.match(table, records.values())
         absent = [name for line, name in roster.people(table).items() if line not in matched]
         rows += [
             Row(Record("", name), results.MISSING, [course.say("notes.missing")]) for name in absent
         ]
         if extra := records.keys() - {record.student for record in matched.values()}:
-            warnings.append(course.say("run.not_listed", names=_some(sorted(extra))))
+            warnings.append(course.say("run.not_listed", names=some(sorted(extra))))
     return sorted(rows, key=lambda row: row.record.student.casefold())
 
 
@@ -165,10 +194,6 @@ def _alone(course: Course) -> Iterator[None]:
         raise Refusal(course.say("run.busy")) from None
     except DatabaseError as error:
         raise Refusal(course.say("run.database", reason=error.orig)) from None
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:10]) + ", …" * (len(names) > 10)
 
 
 def _printable(text: str) -> str:

@@ -115,6 +115,10 @@ def save(path: Path, content: bytes | str) -> None:
     draft.replace(path)
 
 
+def some(names: list[str]) -> str:
+    return ", ".join(names[:10]) + ", …" * (len(names) > 10)
+
+
 def contents(folder: Path) -> list[Path]:
     """What is directly in a folder, less what editors and Python leave behind."""
     return sorted(path for path in folder.glob("[!.]*") if path.name != "__pycache__")

@@ -4,7 +4,7 @@ import re
 
 from attn_course.classroom.course import Course
 from attn_course.classroom.paper import Paper
-from attn_course.classroom.results import Row, max_score, number
+from attn_course.classroom.results import REVIEW, Row, max_score, number
 from attn_course.classroom.roster import key_column, match, people
 from attn_course.classroom.tables import IDENTITY, Table
 from attn_course.errors import Refusal
@@ -37,7 +37,7 @@ def fill(
 
     factor = out_of / max_score(paper) if out_of else 1
     lists: dict[str, list[str]] = {
-        key: [] for key in ("no_score", "excused", "unmarked", "replaced")
+        key: [] for key in ("no_score", "excused", "unmarked", "doubtful", "replaced")
     }
     filled = 0
     for line, record in matched.items():
@@ -51,6 +51,7 @@ def fill(
             table.put(line, column, score.replace(".", point))
             filled += 1
             lists["unmarked"] += [record.student] * (row.unmarked > 0)
+            lists["doubtful"] += [record.student] * (row.status == REVIEW)
             if _NUMBER.fullmatch(before) and float(before.replace(",", ".")) != float(score):
                 lists["replaced"].append(f"{record.student} ({before} → {score})")
     placed = {record.student for record in matched.values()}

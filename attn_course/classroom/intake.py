@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from attn_course.catalog import ASSIGNMENTS
 from attn_course.classroom import archive
-from attn_course.classroom.course import Course, contents, digest, save
+from attn_course.classroom.course import Course, contents, digest, save, some
 from attn_course.classroom.paper import Paper
 from attn_course.classroom.records import Record, Records
 from attn_course.classroom.senders import Upload, by_sender
@@ -23,6 +23,10 @@ from attn_course.runner.program import make_program
 MAX_STUDENTS = 5_000
 MAX_UPLOADS = 100  # notebooks and scripts from one student
 _WORTH_READING = re.compile(r".*\.(ipynb|py|json)\b.*|[^.]*", re.I | re.S)
+
+
+class OtherAssignment(Refusal):
+    pass
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,15 @@ class Candidate:
 
 
 def take_in(course: Course, paper: Paper, source: Path, records: Records) -> list[str]:
-    """Returns the names of files that are nobody's work."""
+    """Returns warnings."""
     with archive.open_source(source, course.lang) as entries:
+        if (
+            source.is_dir()
+            and any(entry.parts == (paper.path.name,) for entry in entries)
+            and sum(".ipynb" in e.parts[-1] for e in entries) == 1
+        ):
+            # One student's own folder.
+            entries = [replace(e, parts=(source.resolve().name, *e.parts)) for e in entries]
         groups = by_sender(entries, paper.assignment, paper.path.name, source.is_file())
         strays = [
             sender
@@ -53,15 +64,30 @@ def take_in(course: Course, paper: Paper, source: Path, records: Records) -> lis
             raise Refusal(course.say("intake.nothing", file=source))
         if len(groups) > MAX_STUDENTS:
             raise Refusal(course.say("intake.too_many_students", limit=MAX_STUDENTS))
+        _check_week(course, paper, list(groups.values())[:5], source)
+        outdated = []
         for sender, uploads in tqdm(groups.items(), course.say("run.reading"), delay=2):
             record = records.of(sender.student)
             if sender.lms:
                 record.name, record.lms, record.lms_id = sender.name, sender.lms, sender.lms_id
                 record.late = any(upload.late for upload in uploads)
             records.save(record)  # first, so that a folder is never found without its owner
-            _file(course, paper, uploads, record)
+            if not _file(course, paper, uploads, record, bool(sender.lms)):
+                outdated.append(record.student)
             records.save(record)
-    return ignored
+    lists = {"ignored": ignored, "outdated": outdated}
+    return [course.say(f"run.{kind}", names=some(names)) for kind, names in lists.items() if names]
+
+
+def _check_week(course: Course, paper: Paper, sample: list[list[Upload]], source: Path) -> None:
+    """The wrong download should be refused whole, and not student by student."""
+    problems: list[tuple[Upload, Refusal]] = []
+    if len(sample) > 2 and not any(
+        list(_candidates(course, paper, u, problems, {})) for u in sample
+    ):
+        others = [refusal for _, refusal in problems if isinstance(refusal, OtherAssignment)]
+        if 2 * len(others) > len(sample):
+            raise Refusal(course.say("intake.wrong_week", file=source.name, reason=others[0]))
 
 
 def _is_stray(upload: Upload) -> bool:
@@ -70,25 +96,32 @@ def _is_stray(upload: Upload) -> bool:
     return len(upload.entry.parts) == 1 and bool(re.fullmatch(pattern, upload.file))
 
 
-def _file(course: Course, paper: Paper, uploads: list[Upload], record: Record) -> None:
+def _file(
+    course: Course, paper: Paper, uploads: list[Upload], record: Record, from_lms: bool
+) -> bool:
+    """False if the course has a later version already."""
     folder = course.folder("submitted", record.id, paper.assignment)
-    problems: list[tuple[Upload, str]] = []
+    problems: list[tuple[Upload, Refusal]] = []
     modules: dict[str, bytes] = {}
     candidates = list(_candidates(course, paper, uploads, problems, modules))
     if not candidates:
         seen = digest((upload.file, upload.entry.size) for upload in uploads)
         if record.problem or seen not in record.refused:  # else it has been mended since
             names = ", ".join(upload.file for upload in uploads[:5])
-            reasons = [reason for _, reason in problems]
+            reasons = [str(reason) for _, reason in problems]
             record.problem = " ".join(reasons[:3]) or course.say("files.kind", file=names)
             record.refused = sorted({*record.refused, seen})
-        return
+        return bool(record.problem)
 
     best = max(candidates, key=lambda candidate: candidate.rank)
     time = in_utc(best.upload.time, course) if best.upload.time else None
     if time and (earlier := read_time(folder)) and time < earlier and not record.problem:
-        return  # an old download must not undo a later attempt
+        return False
     data = best.upload.entry.read(course.lang)
+    version = digest([best.upload.entry.parts[-1], data])
+    if from_lms and version in record.taken and version != record.current and not record.problem:
+        return False  # an old download must not undo a resubmission or a mended file
+    record.current, record.taken = version, sorted({*record.taken, *[version] * from_lms})
     files = {paper.path.name: _as_notebook(best.work) if best.work.is_script else data}
     code = "\n".join(cell.source for cell in best.work.cells if cell.kind == "code")
     for name, module in modules.items():
@@ -117,6 +150,11 @@ def _file(course: Course, paper: Paper, uploads: list[Upload], record: Record) -
         record.notes.append(course.say("notes.attempts", count=len(candidates), file=chosen))
     newer = [why for upload, why in problems if _is_later(upload, best.upload)]
     record.doubt = course.say("notes.newer_unusable", reason=newer[-1]) if newer else ""
+    others = (upload for upload in uploads if not _WORTH_READING.fullmatch(upload.file))
+    record.attachments = [
+        u.file for u in others if not re.search(r"\.zip$|(-\d\d){5}\.txt$", u.file)
+    ][:5]
+    return True
 
 
 def _is_later(upload: Upload, than: Upload) -> bool:
@@ -129,7 +167,7 @@ def _candidates(
     course: Course,
     paper: Paper,
     uploads: list[Upload],
-    problems: list[tuple[Upload, str]],
+    problems: list[tuple[Upload, Refusal]],
     modules: dict[str, bytes],
 ) -> Iterator[Candidate]:
     """The uploads that answer this assignment. The rest go into `problems` and `modules`."""
@@ -142,10 +180,12 @@ def _candidates(
             else:
                 readable.append(upload)
         except Refusal as refusal:
-            problems.append((upload, str(refusal)))
+            problems.append((upload, refusal))
     readable = [upload for upload in readable if _WORTH_READING.fullmatch(upload.file)]
     if len(readable) > MAX_UPLOADS:
-        problems.append((readable[0], course.say("intake.too_many_uploads", limit=MAX_UPLOADS)))
+        problems.append(
+            (readable[0], Refusal(course.say("intake.too_many_uploads", limit=MAX_UPLOADS)))
+        )
         return
     for upload in readable:
         try:
@@ -155,7 +195,7 @@ def _candidates(
             work = parse_work(data, upload.file, course.lang)
             yield Candidate(upload, work, count_answers(course, paper, work, upload.file))
         except Refusal as refusal:
-            problems.append((upload, str(refusal)))
+            problems.append((upload, refusal))
 
 
 def count_answers(course: Course, paper: Paper, work: Work, file: str) -> int:
@@ -171,7 +211,7 @@ def count_answers(course: Course, paper: Paper, work: Work, file: str) -> int:
                 and not is_ours
                 and all(map(program.defines, other.functions))
             ):
-                raise Refusal(course.say("intake.other_assignment", file=file, name=name))
+                raise OtherAssignment(course.say("intake.other_assignment", file=file, name=name))
         known = {part.source for edition in paper.editions for part in edition if part.source}
         if not ours and sum(cell.source in known for cell in work.cells) < 2:
             raise Refusal(course.say("intake.no_answers", file=file))

@@ -23,6 +23,9 @@ class Record:
     late: bool = False
     old_time: bool = False  # the work has changed since its hand-in time was given
     refused: list[str] = field(default_factory=list)  # digests of unusable uploads
+    taken: list[str] = field(default_factory=list)  # digests of an LMS's uploads
+    current: str = ""  # which of them is being graded
+    attachments: list[str] = field(default_factory=list)  # files that only a person can read
     # From the grading
     fingerprint: str = ""
     failure: str = ""
@@ -42,7 +45,9 @@ class Records(dict[str, Record]):
                 record = Record(**json.loads(path.read_bytes()))
             except (ValueError, TypeError):
                 raise Refusal(course.say("course.bad_record", file=path)) from None
-            self[record.student] = record
+            removed = not course.folder("submitted", record.id, assignment).exists()
+            if record.problem or not removed:
+                self[record.student] = record
         self._ids = {record.id.casefold() for record in self.values()}
         # Work that nbgrader collected, or that was put there by hand.
         for folder in contents(course.root / "submitted"):

@@ -52,6 +52,11 @@ def row_of(course: Course, paper: Paper, record: Record, standing: "Standing | N
     stale = [name for name, mark in marks.items() if mark.flagged and mark.by_hand is not None]
     doubts = [record.doubt] * bool(record.doubt)
     doubts += [course.say("notes.stale", names=", ".join(stale))] * bool(stale)
+    blank = [
+        p.grade_id for p in paper.parts if p.role == "written" and p.grade_id not in record.answers
+    ]
+    if record.attachments and any(n in marks and marks[n].by_hand is None for n in blank):
+        doubts.append(course.say("notes.attachment", names=", ".join(record.attachments)))
     if standing.seconds_late:
         delay = timedelta(seconds=round(standing.seconds_late))
         late.append(course.say("notes.late", delay=delay, penalty=number(standing.penalty)))

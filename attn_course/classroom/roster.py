@@ -76,7 +76,7 @@ def match(table: Table, records: Iterable[Record]) -> dict[int, Record]:
         if keys.get(record.lms) is not None:
             found = by_id[record.lms, _plain(record.lms_id)]
         else:
-            tries = (record.student, record.id, record.lms_id, record.name)
+            tries = (record.student, record.lms_id, record.name)
             found = next(filter(None, (by_text.get(_plain(text)) for text in tries if text)), set())
         if len(found) == 1:
             claims[min(found)].append(record)

@@ -59,9 +59,21 @@ def by_sender(
             late, order = bool(found["late"] or found["late_anon"]), int(found["attachment"] or 0)
             upload = Upload(entry, found["file"] or found["plain"] or file, None, order, late)
         else:
-            sender, upload = Sender(_stem(top) if is_loose else top), Upload(entry, file)
+            sender, upload = (
+                Sender(_owner(top, assignment, notebook) if is_loose else top),
+                Upload(entry, file),
+            )
         groups[sender].append(upload)
     return groups
+
+
+def _owner(file: str, assignment: str, notebook: str) -> str:
+    """
+    >>> _owner("bob_softmax.ipynb", "01_softmax", "softmax.ipynb")
+    'bob'
+    """
+    title = f"(?:{re.escape(assignment)}|{re.escape(_stem(notebook))})"
+    return re.sub(rf"^{title}[-_ ]+(?=.)|(?<=.)[-_ ]+{title}$", "", _stem(file), count=1)
 
 
 def _stem(file: str) -> str:

@@ -173,5 +173,6 @@ class StudentCode:
             self._skipped.update(program.statements)
         name = str(reply.get("error") or "")[:50]
         if name not in ("", "NotImplementedError") and not (patient and name == "NameError"):
-            program.note("raised", *place, error=name)
+            said = str(reply.get("detail", "")).partition("\n")[0][:100]
+            program.note("raised", *place, error=f"{name}: {said}" if said else name)
         return name
