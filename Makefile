@@ -6,7 +6,7 @@ READY := $(VENV)/.installed
 # PyTorch and transformers are oracles and peers only, so they live apart.
 PEERS := .venv-peers
 
-.PHONY: run test lint exercises benchmark screenshot reference
+.PHONY: run test lint exercises benchmark screenshot reference check-models record
 
 run: $(READY)
 	$(BIN)/streamlit run app.py $(ARGS)
@@ -22,15 +22,23 @@ lint: $(READY)
 exercises: $(READY)
 	$(BIN)/python -m attn_course.build
 
-benchmark: $(READY)
+benchmark: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.reruns
 	$(BIN)/python -m benchmarks.grading --large
+	$(BIN)/python -m benchmarks.models
 
 screenshot: $(READY)
 	$(BIN)/python -m tests.browser docs/screenshot.png
 
 reference: $(PEERS)/.installed
 	$(PEERS)/bin/python tests/reference/make_torch_values.py
+	$(PEERS)/bin/python -m tests.reference.make_model_values
+
+check-models: $(PEERS)/.installed
+	$(PEERS)/bin/python -m tests.reference.check_models
+
+record: $(READY)
+	$(BIN)/python -m attn_app.record
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -75,14 +75,39 @@ class Controls:
             name, positions, default, look="menu", label=lambda i: f"{i + 1}. {words[i]}"
         )
 
-    def toggle(self, name: str, default: bool = False) -> bool:
+    def toggle(self, name: str, default: bool = False, clears: Sequence[str] = ()) -> bool:
         value = self._value(name, default, {"true": True, "false": False}.__getitem__)
-        st.toggle(**self._wire(name, value))
+        st.toggle(**self._wire(name, value, clears))
         return value
 
-    def text(self, name: str, default: str, clears: Sequence[str] = ()) -> str:
-        value = self._value(name, default, lambda text: _only_if(text, len(text) <= MAX_CHARACTERS))
-        st.text_input(max_chars=MAX_CHARACTERS, **self._wire(name, value, clears))
+    def text(
+        self,
+        name: str,
+        default: str,
+        clears: Sequence[str] = (),
+        *,
+        limit: int = MAX_CHARACTERS,
+        lines: int = 1,
+    ) -> str:
+        value = self._value(name, default, lambda text: _only_if(text, len(text) <= limit))
+        if lines > 1:
+            st.text_area(max_chars=limit, height=40 + 24 * lines, **self._wire(name, value, clears))
+        else:
+            st.text_input(max_chars=limit, **self._wire(name, value, clears))
+        return value
+
+    def several(self, name: str, labels: dict[str, str]) -> list[str]:
+        def parse(text: str) -> list[str]:
+            chosen = list(dict.fromkeys(filter(None, text.split("_"))))
+            return _only_if(chosen, all(option in labels for option in chosen))
+
+        value: list[str] = self._value(name, [], parse)
+        st.multiselect(
+            options=labels,
+            format_func=labels.__getitem__,
+            placeholder="",
+            **self._wire(name, value),
+        )
         return value
 
     def matrix(
@@ -146,6 +171,7 @@ class Controls:
         def moved() -> None:
             new = st.session_state[key]
             text = str(new).lower() if isinstance(new, bool) else str(new)
+            text = "_".join(new) if isinstance(new, list) else text
             address.change({**dict.fromkeys(clears), name: text})
 
         return {"label": self._t(f"control.{name}"), "key": key, "on_change": moved}

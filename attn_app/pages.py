@@ -28,6 +28,8 @@ PAGES = {
         Page("scaling", "foundations", "casino", "01_softmax"),
         Page("masks", "foundations", "visibility_off", "02_masking"),
         Page("cost", "foundations", "speed", "03_attention"),
+        Page("context", "models", "format_quote", "02_masking"),
+        Page("explorer", "models", "travel_explore", "03_attention"),
         Page("exercises", "coursework", "edit_note"),
     )
 }

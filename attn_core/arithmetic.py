@@ -27,12 +27,21 @@ def dot_product(q: ArrayLike, k: ArrayLike) -> tuple[float, float]:
     """
     q, k = as_floats(q), as_floats(k)
     if q.ndim != 1 or q.shape != k.shape:
-        raise ValueError(f"expected two vectors of one length, got {q.shape} and {k.shape}")
+        raise ValueError(
+            f"expected two vectors of one length, got {q.shape} and {k.shape}"
+        )
     dot, lengths = float(q @ k), float(np.linalg.norm(q) * np.linalg.norm(k))
     return dot, dot / lengths if lengths else 0.0
 
 
-def softmax_terms(trace: AttentionTrace, query: int) -> tuple[float, Array, float]:
+def dot_terms(q: Array, k: Array) -> Array:
+    """Three rows: q, k, and the products that q·k adds up."""
+    return np.array([q, k, q * k])
+
+
+def softmax_terms(
+    trace: AttentionTrace, query: int
+) -> tuple[float, Array, float]:
     """One row's softmax: its top score, each exp(score - top), and their sum."""
     top = float(trace.masked[query].max())
     terms = np.exp(trace.masked[query] - top)
@@ -55,5 +64,7 @@ def distance_moved(before: ArrayLike, after: ArrayLike) -> Array:
     >>> distance_moved([[0, 0]], [[3, 4]])
     array([5.])
     """
-    distance: Array = np.linalg.norm(as_floats(after) - as_floats(before), axis=-1)
+    distance: Array = np.linalg.norm(
+        as_floats(after) - as_floats(before), axis=-1
+    )
     return distance

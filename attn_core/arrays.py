@@ -12,9 +12,13 @@ def as_floats(x: ArrayLike, min_axes: int = 0) -> Array:
     """x as floats. float32 stays float32; lists and integers become float64."""
     array = np.asarray(x)
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"expected real numbers, got an array of {array.dtype}")
+        raise ValueError(
+            f"expected real numbers, got an array of {array.dtype}"
+        )
     if array.ndim < min_axes:
-        raise ValueError(f"expected at least {min_axes} axes, got shape {array.shape}")
+        raise ValueError(
+            f"expected at least {min_axes} axes, got shape {array.shape}"
+        )
     if array.dtype.kind != "f":
         return array.astype(np.float64)
     return array.astype(np.promote_types(array.dtype, np.float32), copy=False)
@@ -27,7 +31,17 @@ def check_axis(x: Array, axis: int) -> None:
 
 def check_count(name: str, value: int, minimum: int = 0) -> None:
     if not isinstance(value, int | np.integer) or value < minimum:
-        raise ValueError(f"{name} must be a whole number of at least {minimum}, got {value!r}")
+        raise ValueError(
+            f"{name} must be a whole number of at least {minimum}, got {value!r}"
+        )
+
+
+def check_divides(name: str, count: int, x: Array, axis: int) -> None:
+    check_count(name, count, minimum=1)
+    if x.shape[axis] % count:
+        raise ValueError(
+            f"axis {axis} of shape {x.shape} does not divide by {count}, for {name}"
+        )
 
 
 def broadcasts(*shapes: tuple[int, ...]) -> bool:
@@ -38,7 +52,9 @@ def broadcasts(*shapes: tuple[int, ...]) -> bool:
     return True
 
 
-def as_qkv(Q: ArrayLike, K: ArrayLike, V: ArrayLike) -> tuple[Array, Array, Array]:
+def as_qkv(
+    Q: ArrayLike, K: ArrayLike, V: ArrayLike
+) -> tuple[Array, Array, Array]:
     """Queries (..., n, d_k), keys (..., m, d_k) and values (..., m, d_v) that fit."""
     Q, K, V = as_floats(Q), as_floats(K), as_floats(V)
     if min(Q.ndim, K.ndim, V.ndim) < 2:
@@ -51,7 +67,9 @@ def as_qkv(Q: ArrayLike, K: ArrayLike, V: ArrayLike) -> tuple[Array, Array, Arra
         problem = "the batch axes do not broadcast"
     else:
         return Q, K, V
-    raise ValueError(f"{problem}: Q is {Q.shape}, K is {K.shape}, V is {V.shape}")
+    raise ValueError(
+        f"{problem}: Q is {Q.shape}, K is {K.shape}, V is {V.shape}"
+    )
 
 
 def as_factors(X: ArrayLike, W: ArrayLike) -> tuple[Array, Array]:
@@ -70,8 +88,14 @@ def as_additive(mask: ArrayLike, scores: Array) -> Array:
     mask = np.asarray(mask)
     # A mask may add batch axes, but never queries or keys.
     last_two = zip(mask.shape[:-3:-1], scores.shape[:-3:-1], strict=False)
-    if not broadcasts(mask.shape, scores.shape) or any(a not in (1, b) for a, b in last_two):
-        raise ValueError(f"a mask of shape {mask.shape} does not fit scores of {scores.shape}")
-    additive = np.where(mask, 0.0, -np.inf) if mask.dtype == bool else as_floats(mask)
+    if not broadcasts(mask.shape, scores.shape) or any(
+        a not in (1, b) for a, b in last_two
+    ):
+        raise ValueError(
+            f"a mask of shape {mask.shape} does not fit scores of {scores.shape}"
+        )
+    additive = (
+        np.where(mask, 0.0, -np.inf) if mask.dtype == bool else as_floats(mask)
+    )
     with np.errstate(over="ignore"):
         return additive.astype(scores.dtype, copy=False)

@@ -93,7 +93,17 @@ def attention_trace(
     scale = score_scale(Q.shape[-1], scale)
     scores = Q @ K.mT
     scaled = scores * scale
-    return AttentionTrace(Q, K, V, scale, scores, scaled, apply_mask(scaled, mask), weights, output)
+    return AttentionTrace(
+        Q,
+        K,
+        V,
+        scale,
+        scores,
+        scaled,
+        apply_mask(scaled, mask),
+        weights,
+        output,
+    )
 
 
 def look_up(

@@ -51,9 +51,13 @@ def pairs(n: int) -> int:
 
 def growth(n: int, longer: int, d_model: int, n_heads: int) -> dict[str, float]:
     """How many times the work of each step, and the total, grows from n to a longer text."""
-    before, after = (operation_counts(size, d_model, n_heads) for size in (n, longer))
+    before, after = (
+        operation_counts(size, d_model, n_heads) for size in (n, longer)
+    )
     total = sum(after.values()) / sum(before.values())
-    return {step: after[step] / before[step] for step in before} | {"total": total}
+    return {step: after[step] / before[step] for step in before} | {
+        "total": total
+    }
 
 
 def quadratic_share(counts: dict[str, int]) -> float:
@@ -63,7 +67,9 @@ def quadratic_share(counts: dict[str, int]) -> float:
 
 def time_attention(n: int, d_k: int = 64, repeats: int = 3) -> float:
     """Seconds for one float32 head on this machine: the best of a few runs."""
-    Q, K, V = np.random.default_rng(0).standard_normal((3, n, d_k), dtype=np.float32)
+    Q, K, V = np.random.default_rng(0).standard_normal(
+        (3, n, d_k), dtype=np.float32
+    )
     times = []
     for _ in range(repeats):
         start = time.perf_counter()

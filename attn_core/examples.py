@@ -29,7 +29,16 @@ class Projections(NamedTuple):
 
 def tired_cat() -> HeadInput:
     """Each word's key says what it is, and its query says what it looks for."""
-    kinds = ("article", "animal", "action", "place", "thing", "link", "pronoun", "state")
+    kinds = (
+        "article",
+        "animal",
+        "action",
+        "place",
+        "thing",
+        "link",
+        "pronoun",
+        "state",
+    )
     words: dict[str, tuple[str, dict[str, float]]] = {
         "The": ("article", {"animal": 7, "thing": 3}),
         "cat": ("animal", {"action": 8, "state": 6}),
@@ -43,15 +52,31 @@ def tired_cat() -> HeadInput:
         "tired": ("state", {"pronoun": 7, "animal": 8}),
         ".": ("link", {"action": 3}),
     }
-    Q = as_floats([[wish.get(kind, 0) for kind in kinds] for _, wish in words.values()])
-    K = as_floats([[own == kind for kind in kinds] for own, _ in words.values()])
+    Q = as_floats(
+        [[wish.get(kind, 0) for kind in kinds] for _, wish in words.values()]
+    )
+    K = as_floats(
+        [[own == kind for kind in kinds] for own, _ in words.values()]
+    )
     return HeadInput(tuple(words), tuple(words), Q, K, K)
 
 
 def library() -> tuple[Array, Array]:
     """Five books. Spines: animals, cooking, space. Pages of facts, pictures, stories."""
-    spines = [[1.0, 0.0, 0.0], [0.6, 0.8, 0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.6, 0, 0.8]]
-    contents = [[30, 60, 10], [70, 20, 10], [50, 50, 0], [90, 10, 0], [10, 20, 70]]
+    spines = [
+        [1.0, 0.0, 0.0],
+        [0.6, 0.8, 0],
+        [0.0, 1.0, 0.0],
+        [0.0, 0.0, 1.0],
+        [0.6, 0, 0.8],
+    ]
+    contents = [
+        [30, 60, 10],
+        [70, 20, 10],
+        [50, 50, 0],
+        [90, 10, 0],
+        [10, 20, 70],
+    ]
     return as_floats(spines), as_floats(contents)
 
 
@@ -61,7 +86,10 @@ def small_projections() -> Projections:
     W_Q = [[0, 2], [2, 0], [0.5, 0]]
     W_K = [[1, 0], [0, 1], [0.5, -0.5]]
     W_V = [[1, 0], [0, 2], [1, 1]]
-    return Projections(("cats", "chase", "mice"), *(np.array(M, float) for M in (X, W_Q, W_K, W_V)))
+    return Projections(
+        ("cats", "chase", "mice"),
+        *(np.array(M, float) for M in (X, W_Q, W_K, W_V)),
+    )
 
 
 def random_projections() -> Projections:
@@ -75,14 +103,20 @@ def random_projections() -> Projections:
 def small_self() -> HeadInput:
     """Numbers small enough to check with a pencil."""
     tokens = ("cats", "chase", "mice")
-    Q, K, V = [[0, 2], [2, 1], [-1, 1]], [[1, 0], [0, 1], [1, -1]], [[3, 0], [0, 3], [-2, -1]]
+    Q, K, V = (
+        [[0, 2], [2, 1], [-1, 1]],
+        [[1, 0], [0, 1], [1, -1]],
+        [[3, 0], [0, 3], [-2, -1]],
+    )
     return HeadInput(tokens, tokens, as_floats(Q), as_floats(K), as_floats(V))
 
 
 def small_cross() -> HeadInput:
     """Two words of a translation in progress read three words of the original."""
     source = small_self()
-    return source._replace(queries=("猫が", "ネズミを"), Q=as_floats([[3, 1], [1, -2]]))
+    return source._replace(
+        queries=("猫が", "ネズミを"), Q=as_floats([[3, 1], [1, -2]])
+    )
 
 
 def cat_on_mat(strength: float = 10) -> HeadInput:
@@ -109,5 +143,7 @@ def random_words(tokens: Sequence[str]) -> HeadInput:
             vectors[:, position] = table[:, MASK_SENTENCE.index(token)]
         else:
             seed = zlib.crc32(token.encode(errors="replace"))
-            vectors[:, position] = np.random.default_rng(seed).normal(size=(3, 8))
+            vectors[:, position] = np.random.default_rng(seed).normal(
+                size=(3, 8)
+            )
     return HeadInput(tuple(tokens), tuple(tokens), *vectors)

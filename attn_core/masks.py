@@ -68,6 +68,10 @@ def masked_softmax(scores: ArrayLike, mask: ArrayLike | None) -> Array:
 def _as_lengths(lengths: ArrayLike, n: int) -> Array:
     check_count("n", n)
     lengths = as_floats(lengths, min_axes=1)
-    if not np.all((lengths >= 0) & (lengths <= n) & (lengths == lengths.round())):
-        raise ValueError(f"lengths must be whole numbers from 0 to n = {n}, got {lengths}")
+    if not np.all(
+        (lengths >= 0) & (lengths <= n) & (lengths == lengths.round())
+    ):
+        raise ValueError(
+            f"lengths must be whole numbers from 0 to n = {n}, got {lengths}"
+        )
     return lengths

@@ -30,7 +30,9 @@ def lstm_jacobians(X: Array, W_x: Array, W_h: Array, bias: Array) -> Array:
     h, c, steps = np.zeros(d), np.zeros(d), []
     for x in X:
         z = (x @ W_x + h @ W_h + bias).reshape(4, d)
-        i, f, o = (1 + np.tanh(z[[0, 1, 3]] / 2)) / 2  # the sigmoid, without overflow
+        i, f, o = (
+            1 + np.tanh(z[[0, 1, 3]] / 2)
+        ) / 2  # the sigmoid, without overflow
         g = np.tanh(z[2])
         c_before, c = c, f * c + i * g
         h = o * np.tanh(c)
@@ -47,7 +49,10 @@ def lstm_jacobians(X: Array, W_x: Array, W_h: Array, bias: Array) -> Array:
             ]
         )
         jacobians.append(grad_z @ W_x.T)
-        grad_h, grad_c = grad_z @ W_h.T, grad_c * f  # the cell's path only meets f
+        grad_h, grad_c = (
+            grad_z @ W_h.T,
+            grad_c * f,
+        )  # the cell's path only meets f
     return np.array(jacobians[::-1])
 
 
@@ -59,12 +64,19 @@ def attention_jacobians(X: Array, W_Q: Array, W_K: Array, W_V: Array) -> Array:
     as_value = weights[:, None, None] * W_V.T
     as_key = grad_scores[:, :, None] * (W_K @ q)
     jacobians: Array = as_value + as_key
-    jacobians[-1] += grad_scores.T @ step.K @ W_Q.T  # the last token is also the query
+    jacobians[-1] += (
+        grad_scores.T @ step.K @ W_Q.T
+    )  # the last token is also the query
     return jacobians
 
 
 def gradient_flow(
-    n: int, *, gain: float = 1.0, forget_bias: float = 1.0, seed: int = 0, d: int = 16
+    n: int,
+    *,
+    gain: float = 1.0,
+    forget_bias: float = 1.0,
+    seed: int = 0,
+    d: int = 16,
 ) -> dict[str, Array]:
     """The gradient's size 0, 1, ... n - 1 tokens back, in three untrained models.
 
@@ -77,7 +89,11 @@ def gradient_flow(
         return rng.normal(scale=d**-0.5, size=(d, columns))
 
     rnn = matrix(d), gain * matrix(d)
-    lstm = matrix(4 * d), gain * matrix(4 * d), np.repeat([0, forget_bias, 0, 0], d)
+    lstm = (
+        matrix(4 * d),
+        gain * matrix(4 * d),
+        np.repeat([0, forget_bias, 0, 0], d),
+    )
     attention = matrix(d), matrix(d), matrix(d)
     X = rng.normal(size=(n, d))[::-1]  # a longer text keeps the same ending
     jacobians = {
@@ -85,13 +101,19 @@ def gradient_flow(
         "lstm": lstm_jacobians(X, *lstm),
         "attention": attention_jacobians(X, *attention),
     }
-    return {name: np.linalg.norm(J, axis=(1, 2))[::-1] for name, J in jacobians.items()}
+    return {
+        name: np.linalg.norm(J, axis=(1, 2))[::-1]
+        for name, J in jacobians.items()
+    }
 
 
 def share_kept(distance: int, draws: int = 100) -> dict[str, float]:
     """The typical gradient this far back, as a share of the one at the previous token."""
     flows = [gradient_flow(distance + 1, seed=seed) for seed in range(draws)]
-    typical = {name: np.median([flow[name] for flow in flows], axis=0) for name in flows[0]}
+    typical = {
+        name: np.median([flow[name] for flow in flows], axis=0)
+        for name in flows[0]
+    }
     return {name: float(size[-1] / size[1]) for name, size in typical.items()}
 
 
@@ -102,8 +124,13 @@ def routes(source: int, target: int) -> dict[str, list[int]]:
     {'recurrent': [1, 2, 3, 4], 'attention': [1, 4]}
     """
     if not 0 <= source < target:
-        raise ValueError(f"expected 0 <= source < target, got {source} and {target}")
-    return {"recurrent": list(range(source, target + 1)), "attention": [source, target]}
+        raise ValueError(
+            f"expected 0 <= source < target, got {source} and {target}"
+        )
+    return {
+        "recurrent": list(range(source, target + 1)),
+        "attention": [source, target],
+    }
 
 
 def sequential_steps(n: int) -> dict[str, int]:

@@ -32,7 +32,9 @@ def dice_sum(count: int) -> DiceSum:
     return DiceSum(offsets, chances, deviation, float(np.ptp(offsets)))
 
 
-def score_variance(d_k: int, pairs: int = 2000, seed: int = 0) -> tuple[float, float]:
+def score_variance(
+    d_k: int, pairs: int = 2000, seed: int = 0
+) -> tuple[float, float]:
     """The variance of q·k over random pairs, unscaled and scaled.
 
     >>> [round(variance) for variance in score_variance(4)]
@@ -43,7 +45,9 @@ def score_variance(d_k: int, pairs: int = 2000, seed: int = 0) -> tuple[float, f
     return float(scores.var()), float((scores / d_k**0.5).var())
 
 
-def weights_by_width(widths: Sequence[int], n: int = 6, seed: int = 42) -> Array:
+def weights_by_width(
+    widths: Sequence[int], n: int = 6, seed: int = 42
+) -> Array:
     """Weights of random queries and keys, unscaled then scaled: (2, widths, n, n)."""
     rng = np.random.RandomState(seed)
     grid = np.empty((2, len(widths), n, n))
@@ -62,9 +66,13 @@ class Saturation(NamedTuple):
     gradient: Array  # the median size of the softmax Jacobian
 
 
-def saturation(widths: Sequence[int], n: int = 6, draws: int = 40, seed: int = 0) -> Saturation:
+def saturation(
+    widths: Sequence[int], n: int = 6, draws: int = 40, seed: int = 0
+) -> Saturation:
     """How close to one-hot random attention is at each width, over many draws."""
-    weights = np.concatenate([weights_by_width(widths, n, seed + i) for i in range(draws)], axis=2)
+    weights = np.concatenate(
+        [weights_by_width(widths, n, seed + i) for i in range(draws)], axis=2
+    )
     gradient = np.linalg.norm(softmax_jacobian(weights), axis=(-2, -1))
     return Saturation(
         weights.max(axis=-1).mean(axis=-1),

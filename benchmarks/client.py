@@ -37,6 +37,12 @@ def server(script: str = "app.py", *options: str) -> Iterator[tuple[int, int]]:
         process.wait()
 
 
+def peak_megabytes(pid: int) -> float:
+    """The most resident memory that the process has ever held, on Linux."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
 class Visitor:
     def __init__(self, connection: ClientConnection, page: str, query: str) -> None:
         self._connection, self._page, self._query = connection, page, query

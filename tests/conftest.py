@@ -6,9 +6,20 @@ import pytest
 from browser import CHROMIUM, chromium, dashboard
 from hypothesis import settings
 
+from attn_core.pretrained import ModelError, load
+from attn_core.pretrained.offered import TEXT_MODELS
+
 sys.modules.setdefault("rfc3987_syntax", None)  # as the command does, to import nbgrader quickly
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_main_module():
+    """AppTest leaves app.py as __main__, which a grading process would then run."""
+    main = sys.modules["__main__"]
+    yield
+    sys.modules["__main__"] = main
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +34,14 @@ def browser():
 def server(browser):
     with dashboard() as process:
         yield process.url
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    try:
+        return load(TEXT_MODELS["minilm"].name, keep_weights=False)
+    except ModelError as error:
+        pytest.skip(f"needs the network once, for a model: {error}")
 
 
 @pytest.fixture(scope="session")

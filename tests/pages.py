@@ -12,7 +12,7 @@ from attn_app.pages import PAGES
 ROOT = Path(__file__).parent.parent
 
 
-def visit(name, lang="en", answered=True, **query):
+def visit(name, /, lang="en", answered=True, **query):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
     if "-" in name:
         app.run()  # until then, AppTest guesses a page's path from its file name

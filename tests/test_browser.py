@@ -3,6 +3,7 @@
 import json
 from urllib.parse import parse_qs, urlsplit
 
+import numpy as np
 import pytest
 from browser import settle
 from playwright.sync_api import expect
@@ -107,6 +108,27 @@ def test_clicking_a_word_picks_it(open_page):
     page = open_page("?lang=en")
     cell(page, "arcs", 2).click()
     expect(page.get_by_text("The word “sat” gives")).to_be_visible()
+
+
+def test_the_explorer_goes_from_overview_to_head_to_cell(open_page):
+    page = open_page("explorer?lang=en")
+    cell(page, "overview", 2).click()
+    expect(page.get_by_role("heading", name="Layer 0, head 2")).to_be_visible()
+    settle(page)
+    cell(page, "heatmap", 13 * 3 + 2).click()
+    expect(figure(page, "terms")).to_contain_text("q: satk: cat")
+    with page.expect_download() as export:
+        page.get_by_text("Download every head").click()
+    assert np.load(export.value.path())["attentions"].shape == (6, 12, 13, 13)
+
+
+def test_a_long_text_is_an_image_that_takes_clicks(open_page, minilm):
+    page = open_page("explorer?lang=en&text=owl+fox" + "+cat" * 100)
+    cell(page, "large", 1).click()
+    expect(figure(page, "terms")).to_contain_text("q: owl")
+    settle(page)
+    cell(page, "large", 104 + 2).click()
+    expect(figure(page, "terms")).to_contain_text("q: owlk: fox")
 
 
 def test_a_menu_follows_its_new_labels(open_page):

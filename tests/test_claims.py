@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from pages import ROOT, charts, curve, printed, prose, sound, table, visit
 
+from attn_app.models import recorded
+
 WORKED = json.loads((ROOT / "tests/data/worked-examples.json").read_text("utf-8"))
 
 
@@ -16,14 +18,16 @@ def right_answer(app):
 
 def test_start():
     app = visit("start")
-    assert "gives 59% to “**cat**” and 14% to “**mat**”" in prose(app) and "hand-set" in prose(app)
+    assert "gives 64% to “**cat**” and 19% to “**mat**”" in prose(app) and "was picked" in prose(
+        app
+    )
     ends = np.reshape(charts(app)["hidden"]["bars"]["end"], (4, 2))
     growth = ends[:, 1] / ends[:, 0]
-    assert growth[0] == 0 and growth[1] > 1 and np.ptp(growth[1:]) < 1e-9
+    assert growth[0] == 0 and growth[1] > 1 and np.ptp(growth[1:]) < 1e-6  # float32
     assert "share it" in right_answer(app)
     assert np.ptp(table(charts(visit("start", sharpness="0"))["table"])) == 0
     sharp = np.sort(table(charts(visit("start", sharpness="3"))["table"]))
-    assert (sharp[:, -2:].sum(axis=1) > 0.9).mean() > 0.8
+    assert (sharp[:, -2:].sum(axis=1) > 0.9).mean() > 0.5
 
 
 def test_why_attention():
@@ -149,6 +153,40 @@ def test_cost():
     assert "time" not in shown
     sound(next(b for b in app.button if "Measure" in b.label).click().run())
     assert len(charts(app)["time"]["points"]["y"]) == 4
+
+
+def test_trained_heads_are_far_from_the_theory():
+    heads = curve(charts(visit("scaling"))["trained"], "Trained heads")
+    assert len(heads) == 72 and heads[0] < 64 / 2 and heads[-1] > 64 * 10
+
+
+def test_context():
+    app = visit("context")
+    shown = charts(app)
+    assert printed(shown["bert"]) == ["0.23", "0.02", "0.01", "0.19"] and "**5 of 8**" in prose(app)
+    saved = recorded.arrays("context")
+    for pair in range(len(recorded.PAIRS)):
+        np.testing.assert_allclose(
+            saved[f"distilgpt2-{pair}-0"], saved[f"distilgpt2-{pair}-1"], atol=1e-3
+        )
+    assert right_answer(app) == "Not at all"
+    first, second = (saved[f"distilbert-0-{side}"][..., [2, 5]].argmax(-1) for side in (0, 1))
+    assert ((first == 0) & (second == 1)).mean() < 0.5  # most heads do not follow "it"
+    same, other = (curve(shown["layers"], name) for name in ("Same sense", "Different sense"))
+    assert other[0] > 0.95 and same[-1] - other[-1] > 0.2
+
+
+def test_explorer():
+    app = visit("explorer", model="distilgpt2", score="induction")
+    shown = charts(app)
+    assert shown["following"]["bars"]["label"][0] == "cloud" and "disappears" in right_answer(app)
+    assert "cloud" not in shown["following_without"]["bars"]["label"]
+    assert shown["ranking"]["bars"]["label"][0] == "L3 H10"
+    assert charts(visit("explorer"))["ranking"]["bars"]["label"][0] == "L0 H2"
+    assert "causal mask" in prose(visit("explorer", model="distilgpt2", query="1", key="5"))
+    words = charts(visit("explorer", model="multilingual", words="true", hide="true"))["heatmap"]
+    assert words["cells"]["column"][:7] == ["猫", "は", "魚", "を", "食べる", "。", "Cats"]
+    assert table(words)[0].argmax() == 6
 
 
 def test_exercises():

@@ -96,7 +96,7 @@ def test_every_button_choice_and_slider_end_works(name):
 @pytest.mark.parametrize("junk", ["nan", "-7000", "1e999", "1_2_3", "![](x)<b>", "9" * 5000])
 @pytest.mark.parametrize("name", PAGES)
 def test_a_mangled_link_shows_the_defaults_and_says_so(name, junk):
-    query = {control: junk for control in controls_of(name) if control != "text"}
+    query = {control: junk for control in controls_of(name) if control not in ("text", "name")}
     app = visit(name, unknown="x", **query)
     assert "cannot use" in app.warning[0].value
     assert junk not in prose(app)

@@ -9,6 +9,8 @@ from attn_app.charts.base import Chart, Table
 from attn_app.charts.heatmap import heatmap
 from attn_app.charts.lines import Series, lines
 from attn_app.charts.panels import panels
+from attn_app.charts.passage import passage, strips
+from attn_app.charts.pictures import large_heatmap, overview
 from attn_app.charts.plane import Points, plane
 from attn_app.charts.sentence import arcs, hops
 
@@ -21,7 +23,11 @@ __all__ = [
     "bars",
     "heatmap",
     "hops",
+    "large_heatmap",
     "lines",
+    "overview",
     "panels",
+    "passage",
     "plane",
+    "strips",
 ]

@@ -39,6 +39,7 @@ def heatmap(
     focus: int = -1,
     marked: int = -1,
     largest: float | None = None,
+    smallest: float = 0,
 ) -> Chart:
     """Queries are rows and keys are columns, if `axes` names them.
 
@@ -49,7 +50,11 @@ def heatmap(
     i, j = (index.ravel() for index in np.indices((n, m)))
     flat = values.ravel()
     size = np.abs(np.where(np.isfinite(flat), flat, 0))
-    shade = size**0.75 if weights else 0.85 * size / (largest or size.max() or 1)
+    shade = (
+        size**0.75
+        if weights
+        else 0.85 * (size - smallest).clip(0) / ((largest or size.max()) - smallest or 1)
+    )
     is_blocked = np.isneginf(values) if blocked is None else np.broadcast_to(blocked, (n, m))
     cells = {
         "i": i,
@@ -63,7 +68,7 @@ def heatmap(
     }
     strip = 0
     if weights:
-        line, start, width = _wrap(columns)
+        line, start, width = wrap(columns)
         cells |= {"line": line[j], "start": start[j], "ems": width[j]}
         strip = 26 + LINE_HEIGHT * (int(line[-1]) + 1)
 
@@ -84,7 +89,7 @@ def heatmap(
     return Chart(spec, {"cells": cells}, lambda: [["", *columns], *body])
 
 
-def _wrap(words: Sequence[str]) -> tuple[Any, Any, Any]:
+def wrap(words: Sequence[str]) -> tuple[Any, Any, Any]:
     """Each word's line, start and width, in ems."""
     places, line, x = [], 0, 0.0
     for word in words:

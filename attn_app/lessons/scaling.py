@@ -3,8 +3,10 @@ import streamlit as st
 
 from attn_app.charts import Series, bars, lines, panels
 from attn_app.lesson import Lesson, stage
+from attn_app.models import recorded
 from attn_core import attention_entropy, scaling
 from attn_core.attention import score_scale
+from attn_core.inspection import score_variances
 
 PRESETS = {"scaling_grid": (4, 16, 64, 256, 1024), "entropy": (4, 64, 256)}
 WIDTHS = PRESETS["scaling_grid"]
@@ -40,7 +42,7 @@ left, right = st.columns(2, gap="medium")
 with left:
     page.say("derivation")
 with right:
-    variances = np.transpose([score_variance(d_k) for d_k in WIDTHS])
+    variances = np.transpose([score_variance(width) for width in WIDTHS])
     series = [Series(n, WIDTHS, y, *look) for (n, *look), y in zip(kinds, variances, strict=True)]
     series.append(Series(t("theory"), WIDTHS, WIDTHS, "ink", "dotted"))
     page.figure("variance", lines(series, "dₖ", "Var(q·k)", log="xy"))
@@ -67,6 +69,21 @@ for column, field in zip(st.columns(2), ("entropy", "gradient"), strict=True):
             field, lines(series, "dₖ", t(f"axis.{field}"), "x" if field == "entropy" else "xy")
         )
 page.note("caveat")
+
+page.say("trained")
+reading = recorded.example("distilbert")
+d_k = reading.Q.shape[-1]
+actual = np.sort(score_variances(reading.Q, reading.K), axis=None)
+view, side = stage()
+with view:
+    ranks = range(1, len(actual) + 1)
+    series = [
+        Series(t("heads"), ranks, actual, "weight", "dots"),
+        Series(t("theory"), ranks, [d_k] * len(actual), "ink", "dotted"),
+    ]
+    page.figure("trained", lines(series, t("rank"), "Var(q·k)", log="y"), d_k=d_k)
+with side:
+    page.say("actual", d_k=d_k, low=actual[0], high=actual[-1], median=np.median(actual))
 
 page.formula(score_scale, attention_entropy)
 page.finish()

@@ -2,13 +2,17 @@ import streamlit as st
 
 from attn_app.charts import arcs, bars, heatmap
 from attn_app.lesson import Lesson, stage
+from attn_app.models import recorded
 from attn_app.pages import PAGES
 from attn_app.texts import Text
-from attn_core import examples, scaled_dot_product_attention
+from attn_core import scaled_dot_product_attention
 
 page = Lesson("start")
 t = page.t
-words, _, Q, K, V = examples.tired_cat()
+reading, (layer, head) = recorded.example("minilm"), recorded.EXAMPLES["minilm"][1:3]
+words = reading.tokens.words[1:-1]  # without the model's marks for start and end
+Q, K = reading.Q[layer, head, 1:-1], reading.K[layer, head, 1:-1]
+V = reading.value_lengths[layer, head, 1:-1, None]
 it, cat, mat = (words.index(word) for word in ("it", "cat", "mat"))
 weights = scaled_dot_product_attention(Q, K, V)[1]
 
@@ -19,11 +23,11 @@ with hero:
 first, second = (-weights[focus]).argsort(kind="stable")[:2]
 shares = {"most": weights[focus, first], "next": weights[focus, second]}
 page.say("reading", word=words[focus], first=words[first], second=words[second], **shares)
-page.note("hand_set")
+page.note("source", layer=layer, head=head)
 
 if card := page.predict(right="c"):
     without_cat = scaled_dot_product_attention(Q, K, V, [word != "cat" for word in words])[1]
-    shown = [cat, mat, words.index("tired"), words.index("on")]
+    shown = [cat, mat, words.index("tired"), words.index("sat")]
     labels = [t(when, word=words[j]) for j in shown for when in ("before", "after")]
     values = [w[it, j] for j in shown for w in (weights, without_cat)]
     with card:

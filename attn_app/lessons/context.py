@@ -1,0 +1,90 @@
+import numpy as np
+import streamlit as st
+
+from attn_app.charts import Series, bars, heatmap, lines
+from attn_app.lesson import Lesson, stage
+from attn_app.models import recorded
+from attn_app.models.recorded import BANKS, PAIRS
+from attn_core.arrays import Array
+from attn_core.inspection import cosines, similarity_by_group
+
+page = Lesson("context")
+t = page.t
+saved = recorded.arrays("context")
+
+
+def nouns_seen(model: str, pair: int, layer: int, head: int) -> Array:
+    """The weights from "it", by ending and by noun."""
+    rows = []
+    for key in (f"{model}-{pair}-{side}" for side in (0, 1)):
+        places = [saved[f"{key}-tokens"].index(noun) for noun in PAIRS[pair][1]]
+        rows.append(saved[key][layer, head, places])
+    return np.array(rows)
+
+
+def compare(key: str, model: str, pair: int, layer: int, head: int) -> None:
+    _, nouns, endings = PAIRS[pair]
+    labels = [f"{ending}:  it → {noun}" for ending in endings for noun in nouns]
+    weights = nouns_seen(model, pair, layer, head).ravel()
+    chart = bars(labels, weights, tone=["weight", "muted", "muted", "weight"], largest=0.35)
+    page.figure(key, chart, layer=layer, head=head)
+
+
+view, side = stage()
+with side, page.play():
+    pair = page.choice(
+        "pair", range(len(PAIRS)), look="menu", label=lambda n: " / ".join(PAIRS[n][1])
+    )
+    layer, head = page.slider("layer", 0, 5, 5, 1), page.slider("head", 0, 11, 3, 1)
+sentence, _, endings = PAIRS[pair]
+with view:
+    page.say(
+        "pair", **{key: sentence.format(f"**{e}**") for key, e in zip("ab", endings, strict=True)}
+    )
+    compare("bert", "distilbert", pair, layer, head)
+    page.note("picked")
+
+page.say("failures")
+seen = np.array([nouns_seen("distilbert", number, layer, head) for number in range(len(PAIRS))])
+follows = (seen.argmax(axis=-1) == [0, 1]).all(axis=-1)
+view, side = stage()
+with view:
+    rows = [
+        f"{'✓' if ok else '✗'} {' / '.join(p[1])}" for p, ok in zip(PAIRS, follows, strict=True)
+    ]
+    columns = [t("column", ending=e, noun=n) for e in "AB" for n in (1, 2)]
+    chart = heatmap(seen.reshape(-1, 4), rows, columns, focus=pair)
+    page.figure("pairs", chart, picks=("pair",), count=follows.sum(), total=len(PAIRS))
+with side:
+    page.say("tally", count=follows.sum(), total=len(PAIRS))
+
+if card := page.predict(right="c"):
+    with card:
+        compare("gpt", "distilgpt2", 0, layer=2, head=3)
+        page.say("why")
+
+page.say("bank")
+senses = [sense for sense, sentences in enumerate(BANKS.values()) for _ in sentences]
+same, other = similarity_by_group(saved["bank"], senses)
+view, side = stage()
+with side, page.play():
+    depth = page.slider("depth", 0, 6, 6, 1)
+names = [
+    f"{t(f'sense.{sense}')} {n + 1}" for sense, texts in BANKS.items() for n in range(len(texts))
+]
+with side:
+    sentences = (text.replace("bank", "**bank**") for texts in BANKS.values() for text in texts)
+    st.caption("  \n".join(f"{name}: {text}" for name, text in zip(names, sentences, strict=True)))
+    page.say("senses", same=same[depth], other=other[depth])
+with view:
+    page.figure(
+        "bank", heatmap(cosines(saved["bank"][depth]), names, names, smallest=0.5), depth=depth
+    )
+    series = [
+        Series(t("same"), range(7), same, "weight", "dots"),
+        Series(t("other"), range(7), other, "other", "dashed"),
+    ]
+    page.figure("layers", lines(series, t("control.depth"), t("cosine"), height=240))
+
+page.formula(cosines, similarity_by_group)
+page.finish()

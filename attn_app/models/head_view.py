@@ -1,0 +1,121 @@
+"""The explorer's middle: one head, then one query in it, then one cell."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+import streamlit as st
+
+from attn_app.charts import Chart, arcs, bars, heatmap, large_heatmap, passage, strips
+from attn_app.lesson import Lesson, stage
+from attn_app.models.reading import Reading
+from attn_core.arithmetic import dot_terms
+from attn_core.arrays import Array
+from attn_core.inspection import contributions, regroup
+
+NUMBERED = 16  # the most tokens for which a cell has room for its number
+STRONGEST = 8
+
+
+def has_japanese(text: str) -> bool:
+    return bool(regex.search(r"[\p{Hiragana}\p{Katakana}\p{Han}]", text))
+
+
+def candidates(following: Sequence[tuple[str, float]]) -> Chart:
+    tokens, chances = zip(*following, strict=True)
+    return bars(tokens, chances, tone="value", texts=[f"{p:.1%}" for p in chances], largest=0.5)
+
+
+def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | None) -> None:
+    """A layer or a head of -1 stands for the average."""
+    t, tokens = page.t, reading.tokens
+    page.say("one_head" if head >= 0 else "many_heads", layer=layer, head=head)
+    view, side = stage()
+    with side, page.play():
+        look = page.choice("view", ["heatmap", "arcs", "sentence"])
+        by_word = page.toggle("words", clears=["query", "key"])
+        hide = any(tokens.special) and page.toggle("hide", clears=["query", "key"])
+        groups, labels = _groups(reading, by_word, hide)
+        weights = reading.summary.average
+        if layer >= 0:
+            trace = reading.layer(layer)
+            weights = trace.weights[head] if head >= 0 else trace.weights.mean(axis=0)
+        weights = regroup(weights, groups)
+        row = page.word("query", labels, max(groups) if query is None else groups[query])
+        column = page.word("key", labels, int(weights[row].argmax()))
+    with view:
+        _draw(page, look, weights, labels, row, column)
+    with side:
+        page.note("regrouped" if by_word or hide else "tokens")
+        st.download_button(
+            t("export"),
+            lambda: _export(reading),
+            "attention.npz",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+
+    page.say("one_cell")
+    i, j = groups.index(row), groups.index(column)
+    if head < 0 or groups.count(row) + groups.count(column) > 2:
+        st.info(t("no_cell"))
+        return
+    left, right = st.columns(2)
+    with left:
+        terms = dot_terms(trace.Q[head, i], trace.K[head, j])
+        names = [f"q: {labels[row]}", f"k: {labels[column]}", "q × k"]
+        page.figure("terms", strips(terms, names, ["query", "key", "weight"]), d_k=terms.shape[1])
+        steps = {step: getattr(trace, step)[head, i, j] for step in ("scores", "scaled", "weights")}
+        page.say("blocked" if reading.causal and j > i else "cell", **steps)
+    with right:
+        plain = trace.weights[head, i]
+        real = contributions(plain, reading.value_lengths[layer, head])
+        top = np.argsort(-np.maximum(plain, real))[:4].tolist()
+        names = [
+            f"{tokens.labels[key]}:  {t(kind)}" for key in top for kind in ("weight", "times_value")
+        ]
+        shares = [share[key] for key in top for share in (plain, real)]
+        page.figure("values", bars(names, shares, tone=["weight", "value"] * len(top), largest=1))
+        page.say("values")
+
+
+def _groups(reading: Reading, by_word: bool, hide: bool) -> tuple[list[int], list[str]]:
+    """Each token's row in the table, or -1 if it is hidden, and the rows' labels."""
+    tokens = reading.tokens
+    units = tokens.word_of if by_word else range(len(tokens.ids))
+    kept = sorted(
+        {u for u, special in zip(units, tokens.special, strict=True) if not (hide and special)}
+    )
+    names, places = tokens.words if by_word else tokens.labels, {u: at for at, u in enumerate(kept)}
+    return [places.get(unit, -1) for unit in units], [names[unit] for unit in kept]
+
+
+def _draw(
+    page: Lesson, look: str, weights: Array, labels: list[str], row: int, column: int
+) -> None:
+    if look == "sentence":
+        page.figure("sentence", passage(weights[row], labels, row), picks=("query",))
+    elif look == "arcs" and len(labels) <= NUMBERED:
+        page.figure("arcs", arcs(weights, labels, row), picks=("query",))
+    elif look == "arcs":
+        near = sorted({row, *np.argsort(-weights[row])[:STRONGEST].tolist()})
+        chart = arcs(weights[np.ix_(near, near)], [labels[at] for at in near], near.index(row))
+        page.figure("strongest", chart, count=STRONGEST)
+    elif len(labels) <= NUMBERED:
+        chart = heatmap(
+            weights, labels, labels, axes=page.axes, weights=True, focus=row, marked=column
+        )
+        page.figure("heatmap", chart, picks=("query", "key"))
+    else:
+        page.figure(
+            "large", large_heatmap(weights, labels, page.axes, row, column), picks=("query", "key")
+        )
+
+
+def _export(reading: Reading) -> bytes:
+    out, weights = io.BytesIO(), [reading.layer(n).weights for n in range(len(reading.Q))]
+    np.savez(
+        out, tokens=reading.tokens.labels, attentions=weights, queries=reading.Q, keys=reading.K
+    )
+    return out.getvalue()

@@ -1,0 +1,61 @@
+"""The default examples, recorded by `make record`, so that pages open at once and offline."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from attn_app.models.reading import Reading
+from attn_core.pretrained.tokens import Tokens
+
+FOLDER = Path(__file__).parent / "data"
+
+# For each offered model: a text, and a layer, a head and a query that are worth a first look.
+EXAMPLES = {
+    "minilm": ("The cat sat on the mat because it was tired.", 3, 1, 8),
+    "distilbert": ("The mouse ate the cheese because it was starving.", 5, 3, 7),
+    "distilgpt2": ("Say lemon piano river cloud. Say lemon piano river", 3, 10, 9),
+    "multilingual": ("猫は魚を食べる。 Cats eat fish.", 4, 0, 2),
+    "smollm2": ("The capital of Japan is", 23, 4, 4),
+}
+# A sentence with a gap, the two nouns that "it" could mean, and the ending that points to each.
+PAIRS = [
+    ("The mouse ate the cheese because it was {}.", ("mouse", "cheese"), ("starving", "fresh")),
+    ("The cat sat on the mat because it was {}.", ("cat", "mat"), ("tired", "soft")),
+    ("The dog drank the water because it was {}.", ("dog", "water"), ("thirsty", "cold")),
+    ("The bird ate the berry because it was {}.", ("bird", "berry"), ("hungry", "ripe")),
+    ("The horse avoided the bridge because it was {}.", ("horse", "bridge"), ("scared", "narrow")),
+    ("The car hit the wall because it was {}.", ("car", "wall"), ("speeding", "hidden")),
+    ("The box missed the shelf because it was {}.", ("box", "shelf"), ("heavy", "high")),
+    ("The coat fit the bag because it was {}.", ("coat", "bag"), ("thin", "large")),
+]
+PAIR_MODELS = ("distilbert", "distilgpt2")
+BANKS = {
+    "river": [
+        "We fished from the bank of the river.",
+        "The boat drifted to the muddy bank.",
+        "Reeds grow along the bank of the stream.",
+    ],
+    "money": [
+        "I opened an account at the bank.",
+        "The bank approved my loan.",
+        "She put her savings in the bank.",
+    ],
+}
+
+
+@cache
+def arrays(name: str) -> dict[str, Any]:
+    with np.load(FOLDER / f"{name}.npz") as file:
+        found = {key: file[key].astype(np.float32) for key in file.files if key != "notes"}
+        return found | dict(json.loads(str(file["notes"])))
+
+
+@cache
+def example(model: str) -> Reading:
+    saved = arrays(model)
+    following = [(token, chance) for token, chance in saved["following"]]
+    parts = (saved[key] for key in ("Q", "K", "value_lengths", "scales", "causal"))
+    return Reading(Tokens(**saved["tokens"]), *parts, following)  # type: ignore[call-arg]

@@ -1,0 +1,106 @@
+"""Text to tokens, and tokens to labels that a person can read."""
+
+import json
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from tokenizers import Tokenizer
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
+from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
+
+from attn_core.pretrained.errors import ModelError
+from attn_core.pretrained.hub import Checkpoint
+from attn_core.pretrained.unigram import PrunedUnigram, can_prune
+
+_UNKNOWN = ("[UNK]", "<unk>")
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_BLANKS = str.maketrans({" ": "␣", "\n": "↵", "\r": "↵", "\t": "⇥", "\u3000": "␣"})
+
+
+@dataclass(frozen=True)
+class Tokens:
+    ids: list[int]
+    labels: list[str]
+    special: list[bool]  # added by the model, such as [CLS]
+    word_of: list[int]  # each token's place in `words`
+    words: list[str]
+    unknown: list[str]  # parts of the text that the model has no token for
+
+
+class Vocabulary:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._tokenizer = _open(checkpoint)
+
+    def encode(self, text: str) -> Tokens:
+        text = text.encode(errors="replace").decode()
+        found = self._tokenizer.encode(text)
+        ids, spans = found.ids, found.offsets
+        special = [bool(flag) for flag in found.special_tokens_mask]
+        labels: list[str] = []
+        words: list[str] = []
+        word_of, unknown = [], []
+        part, word_start = 0, 0
+        for at, (piece, (start, end)) in enumerate(zip(found.tokens, spans, strict=True)):
+            follows = at > 0 and not special[at] and not special[at - 1]
+            overlaps = follows and start < spans[at - 1][1]
+            label = self._text(ids[at])
+            if "\ufffd" in label and "\ufffd" not in text[start:end]:
+                # Some bytes of a character: show the character, and which part this is.
+                part = part + 1 if overlaps else 1
+                label = _visible(text[start:end]) + str(part).translate(_SUBSCRIPTS)
+            labels.append(piece if special[at] or piece.startswith("##") else _visible(label))
+            if self._tokenizer.id_to_token(ids[at]) in _UNKNOWN:
+                unknown.append(text[start:end])
+            if overlaps or (follows and start == spans[at - 1][1] and _joins(text, start)):
+                words.pop()
+            else:
+                word_start = start
+            words.append(piece if special[at] else _visible(text[word_start:end]))
+            word_of.append(len(words) - 1)
+        return Tokens(ids, labels, special, word_of, words, unknown)
+
+    def label(self, token: int) -> str:
+        """Out of context, a few bytes of a character have only their number."""
+        text = self._text(token)
+        return f"#{token}" if "\ufffd" in text else _visible(text)
+
+    def decode(self, ids: list[int]) -> str:
+        return str(self._tokenizer.decode(ids, skip_special_tokens=False))
+
+    def _text(self, token: int) -> str:
+        return self.decode([token])
+
+
+def _visible(text: str) -> str:
+    text = text.strip() or text.translate(_BLANKS) or "␣"
+    return "".join(c if c.isprintable() else f"‹{ord(c):X}›" for c in text)
+
+
+def _joins(text: str, at: int) -> bool:
+    """Whether one word runs across this place. Scripts without spaces keep their tokens."""
+    pair = text[max(at - 1, 0) : at + 1]
+    is_wide = any(unicodedata.east_asian_width(c) in "WF" for c in pair)
+    return bool(re.fullmatch(r"[\w\u0300-\u036f]{2}", pair)) and not is_wide
+
+
+def _open(checkpoint: Checkpoint) -> Any:
+    path, *more = checkpoint.tokenizer_files()
+    settings = checkpoint.settings(more[0].name) if path.name == "vocab.txt" and more else {}
+    try:
+        if path.name == "vocab.txt":
+            lowercase = settings.get("do_lower_case", True)
+            return BertWordPieceTokenizer(str(path), lowercase=lowercase)
+        if path.name == "vocab.json":
+            return ByteLevelBPETokenizer(str(path), str(more[0]))
+        data = path.read_bytes()
+        if b'"unk_id"' in data and can_prune(config := json.loads(data)):
+            return PrunedUnigram(config)
+        tokenizer = Tokenizer.from_buffer(data)
+        # Some files ask for both, and a text must never be cut silently.
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        return tokenizer
+    except Exception:  # the library raises nothing more specific
+        raise ModelError("broken", file=path) from None
