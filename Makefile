@@ -26,6 +26,7 @@ benchmark: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.reruns
 	$(BIN)/python -m benchmarks.grading --large
 	$(BIN)/python -m benchmarks.models
+	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m benchmarks.tiling --large
 
 screenshot: $(READY)
 	$(BIN)/python -m tests.browser docs/screenshot.png

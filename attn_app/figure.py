@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from attn_app import address
 from attn_app.charts import Chart, Table
@@ -39,10 +40,18 @@ def figure(
             numbers.download_button(
                 t("download_csv"), as_csv(table), f"{key}.csv", "text/csv", on_click="ignore"
             )
-        # Arrow tables skip Streamlit's detour through pandas.
-        spec = chart.spec | {"datasets": {name: pa.table(d) for name, d in chart.data.items()}}
         clicks: dict[str, Any] = {"on_select": picked, "selection_mode": "pick"} if picks else {}
-        st.vega_lite_chart(spec=spec, width="stretch", alt=alt, key=widget, **clicks)
+        st.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt, key=widget, **clicks)
+
+
+def sketch(place: DeltaGenerator, chart: Chart, alt: str) -> None:
+    """A chart that is about to be replaced, so it has no card."""
+    place.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt)
+
+
+def _with_data(chart: Chart) -> dict[str, Any]:
+    # Arrow tables skip Streamlit's detour through pandas.
+    return chart.spec | {"datasets": {name: pa.table(d) for name, d in chart.data.items()}}
 
 
 def as_html(table: Table, title: str) -> str:

@@ -99,7 +99,7 @@ class Lesson(Controls):
 
     def formula(self, *functions: Callable[..., Any]) -> None:
         st.markdown(f"## {self.t('under_the_hood')}")
-        left, right = st.columns([3, 5], gap="medium")
+        left, right = st.columns([8, 15], gap="medium")
         left.markdown(self.t("formula"))
         right.code("\n\n".join(map(source, functions)))
         right.caption(self.t("source_note"))

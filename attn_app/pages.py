@@ -30,6 +30,13 @@ PAGES = {
         Page("cost", "foundations", "speed", "03_attention"),
         Page("context", "models", "format_quote", "02_masking"),
         Page("explorer", "models", "travel_explore", "03_attention"),
+        Page("heads", "transformer", "view_column", "04_heads"),
+        Page("positions", "transformer", "rotate_right", "04_heads"),
+        Page("block", "transformer", "layers", "04_heads"),
+        Page("flash", "transformer", "bolt", "05_efficient"),
+        Page("kv-cache", "transformer", "cached", "05_efficient"),
+        Page("sparse-linear", "transformer", "grain", "05_efficient"),
+        Page("training", "transformer", "model_training", "06_backward"),
         Page("exercises", "coursework", "edit_note"),
     )
 }

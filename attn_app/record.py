@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from attn_app.models.reading import Reading
-from attn_app.models.recorded import BANKS, EXAMPLES, FOLDER, PAIR_MODELS, PAIRS
+from attn_app.models.recorded import BANKS, EXAMPLES, FOLDER, HEADS, PAIR_MODELS, PAIRS, PASSAGE
 from attn_core.pretrained import load
 from attn_core.pretrained.offered import TEXT_MODELS
 
@@ -37,6 +37,12 @@ def record_context() -> dict[str, Any]:
     return found
 
 
+def record_heads() -> dict[str, Any]:
+    trace = load(TEXT_MODELS["distilgpt2"].name).run(PASSAGE)
+    parts = trace.queries, trace.keys, trace.values
+    return {name: np.array([part[place] for part in parts]) for name, place in HEADS.items()}
+
+
 def save(name: str, found: dict[str, Any]) -> None:
     halves: dict[str, Any] = {
         k: v.astype(np.float16) for k, v in found.items() if isinstance(v, np.ndarray)
@@ -50,3 +56,4 @@ if __name__ == "__main__":
     for key in EXAMPLES:
         save(key, record_example(key))
     save("context", record_context())
+    save("heads", record_heads())

@@ -7,28 +7,42 @@ arguments unchanged. There are n queries (rows) and m keys (columns).
 
 from attn_core.attention import (
     AttentionTrace,
+    attention_backward,
     attention_trace,
     scaled_dot_product_attention,
     self_attention,
 )
+from attn_core.cache import cached_attention
 from attn_core.heads import merge_heads, multi_head_attention, split_heads
-from attn_core.masks import causal_mask, masked_softmax, padding_mask
+from attn_core.masks import (
+    causal_mask,
+    masked_softmax,
+    padding_mask,
+    sliding_window_mask,
+)
 from attn_core.positions import rope, sinusoidal_encoding
-from attn_core.probabilities import attention_entropy, softmax
+from attn_core.probabilities import attention_entropy, softmax, softmax_backward
+from attn_core.tiled import online_softmax_step, tiled_attention
 
 __all__ = [
     "AttentionTrace",
+    "attention_backward",
     "attention_entropy",
     "attention_trace",
+    "cached_attention",
     "causal_mask",
     "masked_softmax",
     "merge_heads",
     "multi_head_attention",
+    "online_softmax_step",
     "padding_mask",
     "rope",
     "scaled_dot_product_attention",
     "self_attention",
     "sinusoidal_encoding",
+    "sliding_window_mask",
     "softmax",
+    "softmax_backward",
     "split_heads",
+    "tiled_attention",
 ]

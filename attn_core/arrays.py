@@ -44,6 +44,24 @@ def check_divides(name: str, count: int, x: Array, axis: int) -> None:
         )
 
 
+def check_gradient(gradient: Array, shape: tuple[int, ...]) -> None:
+    if gradient.shape != shape:
+        raise ValueError(
+            f"a gradient of shape {gradient.shape} does not fit a result of {shape}"
+        )
+
+
+def summed_to(gradient: Array, x: Array) -> Array:
+    """What was broadcast on the way forward is added up on the way back."""
+    extra = gradient.ndim - x.ndim
+    axes = tuple(
+        a
+        for a, size in enumerate(gradient.shape)
+        if a < extra or size != x.shape[a - extra]
+    )
+    return gradient.sum(axes).reshape(x.shape) if axes else gradient
+
+
 def broadcasts(*shapes: tuple[int, ...]) -> bool:
     try:
         np.broadcast_shapes(*shapes)

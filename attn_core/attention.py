@@ -3,11 +3,19 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import Array, as_factors, as_floats, as_qkv
+from attn_core.arrays import (
+    Array,
+    as_factors,
+    as_floats,
+    as_qkv,
+    check_gradient,
+    summed_to,
+)
 from attn_core.masks import apply_mask, masked_softmax
-from attn_core.probabilities import tempered_softmax
+from attn_core.probabilities import softmax_backward, tempered_softmax
 
 
 def scaled_dot_product_attention(
@@ -30,6 +38,36 @@ def scaled_dot_product_attention(
     weights = masked_softmax(scaled, mask)  # each row sums to 1
     output = weights @ V  # (..., n, d_v)
     return output, weights
+
+
+def attention_backward(
+    Q: ArrayLike,
+    K: ArrayLike,
+    V: ArrayLike,
+    grad_output: ArrayLike,  # (..., n, d_v)
+    *,
+    weights: Array | None = None,  # the forward pass's, masked or not
+    scale: float | None = None,
+) -> tuple[Array, Array, Array]:
+    """The gradients for Q, K and V: the four steps in reverse.
+
+    >>> attention_backward([[1]], [[0], [0]], [[1], [0]], [[1]])[1]
+    array([[ 0.25],
+           [-0.25]])
+    """
+    (Q, K, V), G = as_qkv(Q, K, V), as_floats(grad_output)
+    if weights is None:
+        weights = scaled_dot_product_attention(Q, K, V, scale=scale)[1]
+    check_gradient(G, _output_shape(weights, V))
+    dV = summed_to(weights.mT @ G, V)
+    grad_scaled = softmax_backward(weights, summed_to(G @ V.mT, weights))
+    dS = grad_scaled * score_scale(Q.shape[-1], scale)
+    return summed_to(dS @ K, Q), summed_to(dS.mT @ Q, K), dV
+
+
+def _output_shape(weights: Array, V: Array) -> tuple[int, ...]:
+    batch = np.broadcast_shapes(weights.shape[:-2], V.shape[:-2])
+    return (*batch, weights.shape[-2], V.shape[-1])
 
 
 def score_scale(d_k: int, scale: float | None = None) -> float:

@@ -1,12 +1,14 @@
 """What attention costs: counted operations, bytes, and measured time."""
 
 import time
+import tracemalloc
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import as_floats
+from attn_core.approximate import Method
+from attn_core.arrays import Array, as_floats
 from attn_core.attention import scaled_dot_product_attention
 
 QUADRATIC_STEPS = ("scores", "softmax", "weighted_sum")
@@ -65,17 +67,39 @@ def quadratic_share(counts: dict[str, int]) -> float:
     return sum(counts[step] for step in QUADRATIC_STEPS) / sum(counts.values())
 
 
-def time_attention(n: int, d_k: int = 64, repeats: int = 3) -> float:
+def plain(Q: Array, K: Array, V: Array) -> Array:
+    return scaled_dot_product_attention(Q, K, V)[0]
+
+
+def time_attention(
+    n: int, d_k: int = 64, repeats: int = 3, method: Method = plain
+) -> float:
     """Seconds for one float32 head on this machine: the best of a few runs."""
-    Q, K, V = np.random.default_rng(0).standard_normal(
-        (3, n, d_k), dtype=np.float32
-    )
+    Q, K, V = random_head(n, d_k)
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
-        scaled_dot_product_attention(Q, K, V)
+        method(Q, K, V)
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_bytes(n: int, d_k: int = 64, method: Method = plain) -> int:
+    """The most memory that one call holds at once, besides its inputs."""
+    Q, K, V = random_head(n, d_k)
+    tracemalloc.start()
+    try:
+        method(Q, K, V)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def random_head(n: int, d_k: int) -> Array:
+    """Q, K and V, stacked."""
+    return np.random.default_rng(0).standard_normal(
+        (3, n, d_k), dtype=np.float32
+    )
 
 
 def log_log_slope(sizes: Sequence[int], costs: ArrayLike) -> float:

@@ -29,6 +29,17 @@ def causal_mask(
     return np.where(key <= query + offset, 0.0, -np.inf)
 
 
+def sliding_window_mask(n: int, window: int) -> Array:
+    """(n, n): each query sees itself and the window - 1 keys before it.
+
+    >>> sliding_window_mask(3, 2)[-1]
+    array([-inf,   0.,   0.])
+    """
+    check_count("window", window, minimum=1)
+    too_old = causal_mask(n, offset=-window) == 0
+    return np.where(too_old, -np.inf, causal_mask(n))
+
+
 def padding_mask(lengths: ArrayLike, n: int) -> Array:
     """(batch, 1, n): blocks the keys at or past each length.
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import Array, as_floats, check_axis
+from attn_core.arrays import Array, as_floats, check_axis, check_gradient
 
 
 @np.errstate(over="ignore")  # a gap too wide for a float becomes -inf
@@ -21,6 +21,18 @@ def softmax(x: ArrayLike, axis: int = -1) -> Array:
     e: Array = np.exp(x - top)  # at most exp(0) = 1, so no overflow
     total: Array = e.sum(axis, keepdims=True)
     return e / np.where(total == 0, 1, total)
+
+
+def softmax_backward(weights: ArrayLike, grad_weights: ArrayLike) -> Array:
+    """The gradient for the scores: p (g - Σ p g), along the last axis.
+
+    >>> softmax_backward([0.5, 0.5], [1, 0])
+    array([ 0.25, -0.25])
+    """
+    p, g = as_floats(weights, min_axes=1), as_floats(grad_weights)
+    check_gradient(g, p.shape)
+    average: Array = (p * g).sum(axis=-1, keepdims=True)
+    return p * (g - average)
 
 
 @np.errstate(all="ignore")

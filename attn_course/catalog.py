@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from attn_course.judge.exercises import EXERCISES, attention, masking, softmax
+from attn_course.judge.exercises import (
+    EXERCISES,
+    attention,
+    backward,
+    efficient,
+    heads,
+    masking,
+    softmax,
+)
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the notebooks inside the package; a clone has them beside it.
@@ -35,5 +43,8 @@ ASSIGNMENTS = {
         ("01_softmax", softmax, ("softmax", "scaling")),
         ("02_masking", masking, ("masks",)),
         ("03_attention", attention, ("qkv", "four-steps", "scaling")),
+        ("04_heads", heads, ("heads", "positions")),
+        ("05_efficient", efficient, ("flash", "kv-cache", "sparse-linear")),
+        ("06_backward", backward, ("training",)),
     ]
 }

@@ -39,6 +39,63 @@ def scaled_dot_product_attention(Q, K, V, mask=None):
 def self_attention(X, W_Q, W_K, W_V, mask=None):
     return scaled_dot_product_attention(X @ W_Q, X @ W_K, X @ W_V, mask)
 """,
+    "split_heads": """
+def split_heads(x, n_heads):
+    return np.stack(np.split(x, n_heads, axis=-1), axis=-3)
+""",
+    "merge_heads": """
+def merge_heads(x):
+    return np.concatenate(list(np.moveaxis(x, -3, 0)), axis=-1)
+""",
+    "multi_head_attention": """
+def multi_head_attention(X, W_Q, W_K, W_V, W_O, n_heads, mask=None):
+    Q, K, V = [split_heads(X @ W, n_heads) for W in (W_Q, W_K, W_V)]
+    if mask is not None: mask = mask[..., None, :, :]
+    out, w = scaled_dot_product_attention(Q, K, V, mask)
+    return merge_heads(out) @ W_O, w
+""",
+    "sinusoidal_encoding": """
+def sinusoidal_encoding(n, d):
+    return np.array([[(np.cos if j % 2 else np.sin)(p / 10000 ** (2 * (j // 2) / d)) for j in range(d)] for p in range(n)])
+""",
+    "rope": """
+def rope(x, positions):
+    out = x.copy()
+    for i in range(0, x.shape[-1], 2):
+        t = positions / 10000 ** (i / x.shape[-1])
+        out[..., i] = x[..., i] * np.cos(t) - x[..., i + 1] * np.sin(t)
+        out[..., i + 1] = x[..., i] * np.sin(t) + x[..., i + 1] * np.cos(t)
+    return out
+""",
+    "sliding_window_mask": """
+def sliding_window_mask(n, window):
+    return np.array([[0 if i - window < j <= i else -np.inf for j in range(n)] for i in range(n)])
+""",
+    "cached_attention": """
+def cached_attention(Q, K, V, K_cache, V_cache):
+    past = K_cache.shape[-2]
+    K, V = np.concatenate([K_cache, K], -2), np.concatenate([V_cache, V], -2)
+    mask = np.triu(np.full((Q.shape[-2], K.shape[-2]), -np.inf), past + 1)
+    return scaled_dot_product_attention(Q, K, V, mask)[0], K, V
+""",
+    "online_softmax_step": """
+def online_softmax_step(state, scores, V):
+    m, total, acc = state
+    new = np.maximum(m, scores.max(-1))
+    safe = np.where(np.isinf(new), 0, new)
+    c, e = np.exp(m - safe), np.exp(scores - safe[..., None])
+    return new, total * c + e.sum(-1), acc * c[..., None] + e @ V
+""",
+    "softmax_backward": """
+def softmax_backward(p, g):
+    return p * g - p * (p * g).sum(-1, keepdims=True)
+""",
+    "attention_backward": """
+def attention_backward(Q, K, V, G):
+    A = softmax(Q @ K.mT / np.sqrt(Q.shape[-1]))
+    dS = softmax_backward(A, G @ V.mT) / Q.shape[-1] ** 0.5
+    return dS @ K, dS.mT @ Q, A.mT @ G
+""",
 }
 ATTENTION = "scaled_dot_product_attention"
 
@@ -256,4 +313,58 @@ RIGHT = [
     edited(ATTENTION, "s + mask", f"np.where({KEEP}, s, -1e9)"),
     edited(ATTENTION, "return w @ V", "e = np.exp(s - s.max(-1, keepdims=True))\n    return e @ V / e.sum(-1, keepdims=True)"),
     edited("self_attention", "X @ W_Q", "np.einsum('...i,ij', X, W_Q)"),
+]  # fmt: skip
+
+MULTI, WAVES, WINDOW = "multi_head_attention", "sinusoidal_encoding", "sliding_window_mask"
+CACHE, ONLINE, BACK = "cached_attention", "online_softmax_step", "attention_backward"
+SPEEDS = "d = x.shape[-1]\nt = positions[:, None] / 10000 ** (np.arange(0, d, 2) / d)\n"
+NAMED += [
+    ("bare_reshape", body("split_heads", "return x.reshape(*x.shape[:-2], n_heads, x.shape[-2], -1)")),
+    ("bare_reshape", body("merge_heads", "return x.reshape(*x.shape[:-3], x.shape[-2], -1)")),
+    ("heads_axis", edited("split_heads", "axis=-3", "axis=-2")),
+    ("heads_dealt", body("split_heads", "return np.stack([x[..., h::n_heads] for h in range(n_heads)], -3)")),
+    ("no_batch", body("split_heads", "n, d = x.shape\nreturn x.reshape(n, n_heads, -1).transpose(1, 0, 2)")),
+    ("model_width", edited(MULTI, "attention(Q, K", "attention(Q / np.sqrt(n_heads), K")),
+    ("mask_on_heads", edited(MULTI, "mask[..., None, :, :]", "mask")),
+    ("mask_ignored", edited(MULTI, "V, mask)", "V)")),
+    ("no_output_matrix", edited(MULTI, " @ W_O", "")),
+    ("column_exponent", edited(WAVES, "2 * (j // 2)", "j")),
+    ("column_exponent", edited(WAVES, "(j // 2)", "j")),
+    ("not_interleaved", edited(WAVES, "j in range(d)", "j in [*range(0, d, 2), *range(1, d, 2)]")),
+    ("halves_paired", body("rope", SPEEDS + "a, b = np.split(x, 2, -1)\nreturn np.concatenate([a * np.cos(t) - b * np.sin(t), a * np.sin(t) + b * np.cos(t)], -1)")),
+    ("turned_back", edited("rope", "t = positions", "t = -positions")),
+    ("not_turned", edited("rope", "return out", "return x")),
+    ("positions_ignored", edited("rope", "t = positions", "t = np.arange(x.shape[-2])")),
+    ("pair_overwritten", edited("rope", "= x[..., i] * np.sin", "= out[..., i] * np.sin")),
+    ("window_size", edited(WINDOW, "window < j", "window <= j")),
+    ("window_future", edited(WINDOW, "i - window < j <= i", "abs(i - j) < window")),
+    ("cache_anchor", edited(CACHE, "past + 1", "1")),
+    ("cache_no_mask", edited(CACHE, "V, mask)", "V, None if past else mask)")),
+    ("cache_axis", edited(CACHE, "], -2)", "], 0)")),
+    ("not_rescaled", edited(ONLINE, "acc * c[..., None]", "acc")),
+    ("blocked_tile", edited(ONLINE, "np.where(np.isinf(new), 0, new)", "new")),
+    ("changed_argument", edited(ONLINE, "return new, total * c +", "total *= c\n    return new, total +")),
+    ("jacobian_diagonal", body("softmax_backward", "return g * p * (1 - p)")),
+    ("no_keepdims", edited("softmax_backward", ", keepdims=True", "")),
+    ("gradient_unscaled", edited(BACK, " / Q.shape[-1] ** 0.5", "")),
+    ("jacobian_diagonal", edited(BACK, "softmax_backward(A, G @ V.mT)", "A * (1 - A) * (G @ V.mT)")),
+    ("gradient_transpose", edited(BACK, "dS.mT @ Q", "dS @ Q")),
+]  # fmt: skip
+SLY += [
+    edited(MULTI, "mask[..., None, :, :]", "mask.reshape(-1, *mask.shape[-2:])[0]"),
+    edited(WAVES, "10000", "1000"),
+    edited("rope", "t = positions", "t = positions % 64"),
+    edited(CACHE, "[0], K, V", "[0], K[..., -128:, :], V[..., -128:, :]"),
+    edited(ONLINE, "np.maximum(m, scores.max(-1))", "np.maximum(np.maximum(m, 0), scores.max(-1))"),
+    edited(ONLINE, "return new,", "return safe,"),
+    edited(BACK, "G @ V.mT", "np.ones_like(G) @ V.mT"),
+    body("softmax_backward", "return np.zeros_like(p)"),
+]  # fmt: skip
+RIGHT += [
+    *(edited(name) for name in list(TEXTBOOK)[7:]),
+    body("rope", SPEEDS + "z = (x[..., ::2] + 1j * x[..., 1::2]) * np.exp(1j * t)\nreturn np.stack([z.real, z.imag], -1).reshape(x.shape)"),
+    body("rope", SPEEDS + "R = np.zeros((len(t), d, d))\ni = np.arange(0, d, 2)\nR[:, i, i] = R[:, i + 1, i + 1] = np.cos(t)\nR[:, i + 1, i], R[:, i, i + 1] = np.sin(t), -np.sin(t)\nreturn np.einsum('nij,...nj->...ni', R, x)"),
+    body("softmax_backward", "J = p[..., None] * (np.eye(p.shape[-1]) - p[..., None, :])\nreturn np.einsum('...ij,...i->...j', J, g)"),
+    edited(WAVES, "for p in range(n)])", "for p in range(n)], np.float32)"),
+    edited(ONLINE, "np.where(np.isinf(new), 0, new)", "np.maximum(new, -1e30)"),
 ]  # fmt: skip

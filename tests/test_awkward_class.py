@@ -30,7 +30,7 @@ from classes import (
 from nbconvert import PythonExporter
 from notebooks import as_bytes, blank, code_cell, find, solved
 
-from attn_course.catalog import ROOT
+from attn_course.catalog import ASSIGNMENTS, ROOT
 from attn_course.runner import sandbox
 from attn_course.runner.program import Program, Statement
 from attn_course.runner.student import StudentCode
@@ -228,6 +228,14 @@ def test_a_mistake_costs_once(course):
         "looping": "4",
     }
     assert "costs only once" in feedback(course, "once", "03_attention")
+
+
+@pytest.mark.parametrize("name", list(ASSIGNMENTS)[1:])
+def test_every_assignment_is_graded(course, name):
+    inbox = hand_in(course, {"right.ipynb": solved(name, "ja"), "blank.ipynb": blank(name)})
+    rows = grade(course, inbox, name=name)
+    assert (rows["blank"]["score"], rows["right"]["status"]) == ("0", "graded")
+    assert rows["right"]["score"] == str(ASSIGNMENTS[name].automatic_points)
 
 
 def test_without_bubblewrap_cheating_earns_nothing_and_the_command_says_so(

@@ -131,6 +131,14 @@ def test_a_long_text_is_an_image_that_takes_clicks(open_page, minilm):
     expect(figure(page, "terms")).to_contain_text("q: owlk: fox")
 
 
+def test_scrubbing_through_training_needs_no_server(open_page):
+    page = open_page("training?lang=en")
+    expect(figure(page, "pattern")).to_contain_text("1.00")
+    page.context.set_offline(True)
+    figure(page, "pattern").locator("input[type=range]").fill("0")
+    expect(figure(page, "pattern")).not_to_contain_text("1.00")
+
+
 def test_a_menu_follows_its_new_labels(open_page):
     page = open_page("four-steps?lang=en")
     page.get_by_text("4 · Weighted sum").click()

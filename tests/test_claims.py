@@ -1,12 +1,14 @@
 """What the lessons' prose says, checked on what the pages really draw."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 from pages import ROOT, charts, curve, printed, prose, sound, table, visit
 
 from attn_app.models import recorded
+from attn_core import training
 
 WORKED = json.loads((ROOT / "tests/data/worked-examples.json").read_text("utf-8"))
 
@@ -187,6 +189,90 @@ def test_explorer():
     words = charts(visit("explorer", model="multilingual", words="true", hide="true"))["heatmap"]
     assert words["cells"]["column"][:7] == ["猫", "は", "魚", "を", "食べる", "。", "Cats"]
     assert table(words)[0].argmax() == 6
+
+
+def test_heads():
+    app = visit("heads")
+    shown = charts(app)
+    assert table(shown["left"])[2].argmax() == 1 and table(shown["right"])[2].argmax() == 3
+    assert table(shown["single"])[2].tolist() == [0, 0.5, 0, 0.5, 0]
+    assert printed(shown["miss"]) == ["49%", "0%"] and "averaged" in right_answer(app)
+    assert "**25%**" in prose(visit("heads", heads="4", shared="1"))
+
+
+def test_positions():
+    app = visit("positions")
+    none, mask, *encoded = table(charts(app)["moved"])
+    assert not none.any() and np.all(encoded) and (mask > 0).tolist() == [True] * 3 + [False] * 2
+    assert len(set(printed(charts(app)["shifted"]))) == 1 and "same" in right_answer(app)
+    alts = [
+        charts(visit("positions", **q))["arrows"]["alt"] for q in ({}, {"shift": "9"}, {"key": "0"})
+    ]
+    assert alts[0] == alts[1] != alts[2]
+
+
+def test_block():
+    def last(key, **query):
+        return curve(charts(visit("block", **query))[key], "Your block")[-1]
+
+    app = visit("block")
+    assert last("size") > 10 and last("size", norm="true") == pytest.approx(1, abs=0.01)
+    assert (
+        last("size", residual="false") < 1e-3 and last("likeness", norm="true", feed="false") < 0.6
+    )
+    bare, whole = (
+        curve(charts(app)["collapse"], n)[3] for n in ("No residual path", "Whole block")
+    )
+    assert bare > 0.99 and whole < 0.3 and "identical" in right_answer(app)
+
+
+def test_flash():
+    app = visit("flash")
+    assert max(charts(app)["gaps"]["bars"]["end"]) < 1e-14 and "exact" in right_answer(app)
+    errors = [table(charts(visit("flash", step=step))["state"])[:, -1] for step in "13"]
+    assert errors[0].all() and not errors[1].any()
+    assert visit("flash", causal="true").slider[0].max < app.slider[0].max
+    sound(next(b for b in app.button if "Measure" in b.label).click().run())
+    plain, tiled = (curve(charts(app)["memory"], name)[-1] for name in ("Plain", "Tiled"))
+    assert plain > 10 * tiled
+
+
+def test_kv_cache():
+    app = visit("kv-cache")
+    shown = charts(app)
+    without, kept, slip = re.findall("`([a-z]{16})`", prose(app))
+    assert without == kept != slip and "exactly" in right_answer(app)
+    assert set(np.diff(curve(shown["scored"], "With the cache")[1:])) == {1}
+    assert set(np.diff(curve(shown["scored"], "Without"), 2)) == {2}
+    assert printed(shown["bytes"]) == ["4 GiB", "1 GiB", "128 MiB"]
+
+
+def test_sparse_linear():
+    app = visit("sparse-linear")
+    shown = charts(app)
+    assert printed(shown["local"])[0] == "0%" and int(printed(shown["induction"])[0][:-1]) > 100
+    assert shown["induction"]["bars"]["end"][1] < shown["induction"]["bars"]["end"][0]
+    assert "unharmed" in right_answer(app)
+    sound(next(b for b in app.button if "Measure" in b.label).click().run())
+    assert max(charts(app)["memory"]["bars"]["end"][1:]) < 0.1
+
+
+def test_training():
+    app = visit("training", race="positions")
+    cells = charts(app)["pattern"]["cells"]
+    frames = np.array(cells["text"], float).reshape(-1, 8, 8)
+    assert frames[0].max() < 0.3 and frames[-1].argmax(axis=1).tolist() == list(range(8))[::-1]
+    assert "Lower loss" in right_answer(app) and "race_loss" not in charts(app)
+    sound(next(b for b in app.button if "race" in b.label).click().run())
+    assert set(charts(app)["race_loss"]["points"]["line"]) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("race", training.RACES)
+def test_each_race_has_the_same_winner_for_every_seed(race):
+    runs = [[*map(training.train, training.contestants(race, seed))] for seed in range(3)]
+    usual, changed = np.transpose([[run.accuracy for run in pair] for pair in runs])
+    assert usual.min() > changed.max() + 0.15
+    assert all((b.losses[-1] < a.losses[-1]) == (race == "mask") for a, b in runs)
 
 
 def test_exercises():

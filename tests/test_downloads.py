@@ -122,6 +122,13 @@ def test_visitors_who_ask_at_once_share_one_download_and_one_run(hub):
     assert service.remembered("same") is None and service.remembered("third")
 
 
+def test_the_cache_lesson_writes_with_a_real_decoder(hub):
+    app = visit("kv-cache", text="the owl")
+    sound(app.button(key="download-write").click().run())
+    without, kept = (element.value for element in app.text)
+    assert without == kept and len(kept) > len("the owl")
+
+
 def test_other_models_need_the_local_setting(hub, monkeypatch):
     query = {"name": str(CHECKPOINTS / "llama"), "text": "the owl"}
     assert "download-text" in [button.key for button in visit("explorer", **query).button]

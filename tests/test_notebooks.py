@@ -13,6 +13,7 @@ from pathlib import Path
 import nbformat
 import pytest
 from answers import edited
+from classes import NBGRADER
 from notebooks import blank, find, grade_id, save, solved
 
 from attn_course.build import build
@@ -72,9 +73,13 @@ def test_a_solved_notebook_runs_without_the_project_and_draws(name, lang):
     *setup, last = "\n".join(cells).strip().split("\n")
     block = "import sys; sys.modules.update(attn_core=None, attn_course=None, pandas=None)"
     script = "\n".join([block, *setup, f"print({last}.to_json())"])
-    chart = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    printed, _, drawn = subprocess.check_output([sys.executable, "-c", script]).partition(b"{")
+    chart = json.loads(b"{" + drawn)
+    assert b"False" not in printed
     weights = [cell["weight"] for cell in chart["data"]["values"] if cell["i"] == 1]
     assert sum(weights) == pytest.approx(1)
+    if name in ("04_heads", "06_backward"):  # the previous token, and the mirror image
+        assert weights[0 if name == "04_heads" else 4] > 0.8
 
 
 @pytest.mark.parametrize(("lang", "names"), [("en", list(ASSIGNMENTS)), ("ja", ["01_softmax"])])
@@ -86,7 +91,7 @@ def test_nbgraders_own_commands_work_in_a_clone(tmp_path, lang, names):
     env = os.environ | {"PATH": path} | ({"ATTN_LANG": "ja"} if lang == "ja" else {})
 
     def nbgrader(*args):
-        command = [sys.executable, "-m", "nbgrader", *map(str, args)]
+        command = [*NBGRADER, *map(str, args)]
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
@@ -100,7 +105,7 @@ def test_nbgraders_own_commands_work_in_a_clone(tmp_path, lang, names):
         file = ASSIGNMENTS[name].notebook
         save(source(name, lang), tmp_path / "submitted/right" / name / file)
         save(blank(name, lang), tmp_path / "submitted/blank" / name / file)
-        expected |= {("right", name): 10, ("blank", name): 0}
+        expected |= {("right", name): ASSIGNMENTS[name].automatic_points, ("blank", name): 0}
     notebook = "01_softmax/softmax.ipynb"
     report = nbgrader("validate", f"solutions/{lang}/{notebook}", f"exercises/{lang}/{notebook}")
     assert report.count("Success!") == report.count("VALIDATION FAILED") == 1

@@ -120,11 +120,10 @@ def test_head_scores_against_plain_loops():
 
 def test_the_recordings_are_small_and_match_the_live_model(minilm):
     assert sum(path.stat().st_size for path in recorded.FOLDER.glob("*.npz")) < 2_000_000
-    text, layer, head, it = recorded.EXAMPLES["minilm"]
+    text, _, _, it = recorded.EXAMPLES["minilm"]
     saved = recorded.example("minilm")
     assert record_example("minilm")["tokens"] == recorded.arrays("minilm")["tokens"]
     weights = [saved.layer(number).weights for number in range(6)]
     np.testing.assert_allclose(weights, minilm.run(text).attentions, atol=3e-3)
-    # The start page admits that its head ignores the adjective.
-    soft = minilm.run(text.replace("tired", "soft"))
-    assert soft.tokens[1 + soft.attentions[layer, head, it, 1:-1].argmax()] == "cat"
+    # The start page says that most heads do not show the effect.
+    assert (np.array(weights)[:, :, it, 1:-1].argmax(-1) == 1).mean() < 0.5

@@ -6,11 +6,12 @@ function only fills in tables and a few numbers. Visitors' text goes into tables
 
 from attn_app.charts.bars import bars
 from attn_app.charts.base import Chart, Table
+from attn_app.charts.frames import animated
 from attn_app.charts.heatmap import heatmap
 from attn_app.charts.lines import Series, lines
 from attn_app.charts.panels import panels
 from attn_app.charts.passage import passage, strips
-from attn_app.charts.pictures import large_heatmap, overview
+from attn_app.charts.pictures import large_heatmap, overview, thumbnails
 from attn_app.charts.plane import Points, plane
 from attn_app.charts.sentence import arcs, hops
 
@@ -19,6 +20,7 @@ __all__ = [
     "Points",
     "Series",
     "Table",
+    "animated",
     "arcs",
     "bars",
     "heatmap",
@@ -30,4 +32,5 @@ __all__ = [
     "passage",
     "plane",
     "strips",
+    "thumbnails",
 ]

@@ -40,11 +40,14 @@ def heatmap(
     marked: int = -1,
     largest: float | None = None,
     smallest: float = 0,
+    sentence: bool = True,
+    blank: bool = False,
 ) -> Chart:
     """Queries are rows and keys are columns, if `axes` names them.
 
     `weights` fixes the scale and shows the keys as a sentence, lit by the hovered row, or
-    else by row `focus`. Column `marked` of that row is outlined.
+    else by row `focus`. Column `marked` of that row is outlined. With `blank`, blocked
+    cells show no number.
     """
     n, m = values.shape
     i, j = (index.ravel() for index in np.indices((n, m)))
@@ -56,7 +59,7 @@ def heatmap(
         else 0.85 * (size - smallest).clip(0) / ((largest or size.max()) - smallest or 1)
     )
     is_blocked = np.isneginf(values) if blocked is None else np.broadcast_to(blocked, (n, m))
-    cells = {
+    cells: dict[str, Any] = {
         "i": i,
         "j": j,
         "shade": shade,
@@ -66,8 +69,10 @@ def heatmap(
         "row": [rows[a] for a in i.tolist()],
         "column": [columns[b] for b in j.tolist()],
     }
+    if blank:
+        cells["text"] = np.where(is_blocked.ravel(), "", cells["text"])
     strip = 0
-    if weights:
+    if weights and sentence:
         line, start, width = wrap(columns)
         cells |= {"line": line[j], "start": start[j], "ems": width[j]}
         strip = 26 + LINE_HEIGHT * (int(line[-1]) + 1)
@@ -79,7 +84,7 @@ def heatmap(
     head = strip + caption + 20
     step = 38 if n <= 4 else 32 if n <= 8 else 25
     spec = fill(
-        _template(weights, axes),
+        _template(bool(strip), axes),
         head + headroom + n * step + 2,
         **{"n": n, "m": m, "margin": left, "head": head, "headroom": headroom, "strip": strip},
         **{"label": label, "focus": focus, "marked": marked},

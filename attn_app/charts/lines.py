@@ -22,6 +22,7 @@ class Series:
     y: ArrayLike
     tone: str
     style: str = "solid"  # a key of DASHES; "dots" also marks each point
+    line: int = 0  # tells apart series of one name
 
 
 def lines(
@@ -29,21 +30,23 @@ def lines(
 ) -> Chart:
     """A logarithmic x axis is for sizes, and is marked at powers of two."""
     rows: list[list[Any]] = [
-        [s.name, x, y]
+        [s.name, x, y, s.line]
         for s in series
         for x, y in zip(
             np.asarray(s.x, float).tolist(), np.asarray(s.y, float).tolist(), strict=True
         )
     ]
     drawn = [row for row in rows if np.isfinite(row[2]) and (row[2] > 0 or "y" not in log)]
-    names, x, y = zip(*drawn, strict=True)
+    names, x, y, line = zip(*drawn, strict=True)
     dotted = {s.name for s in series if s.style == "dots"}
-    table = {"name": names, "x": x, "y": y, "dot": [name in dotted for name in names]}
-    looks = tuple((s.tone, s.style) for s in series)
-    legend = {f"name{k}": s.name for k, s in enumerate(series)}
+    table = {"name": names, "x": x, "y": y, "line": line, "dot": [name in dotted for name in names]}
+    named = {s.name: (s.tone, s.style) for s in series}
+    looks, legend = tuple(named.values()), {f"name{k}": name for k, name in enumerate(named)}
     is_wide = not 1e-3 < min(y) <= max(y) < 1e5  # then every label is a power of ten
     spec = fill(_template(looks, x_title, y_title, log), height, wide=is_wide, **legend)
-    return Chart(spec, {"points": table}, lambda: [["", x_title, y_title], *rows])
+    return Chart(
+        spec, {"points": table}, lambda: [["", x_title, y_title], *(row[:3] for row in rows)]
+    )
 
 
 @lru_cache(maxsize=128)
@@ -85,6 +88,7 @@ def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, lo
             y,
             alt.Stroke("name:N", scale=colours, legend=legend),
             alt.StrokeDash("name:N", scale=dashes, legend=legend),
+            detail="line:N",
         ),
         points.encode(x, y, alt.Stroke("name:N", scale=colours, legend=legend), tooltip=tips),
         fit=True,

@@ -194,3 +194,30 @@ def _large_template() -> Spec:
         every="ceil(12 / cell)",
         height=f"{edge} + 3",
     )
+
+
+def thumbnails(tables: Sequence[Array], names: Sequence[str]) -> Chart:
+    """A few large tables of weights, side by side, or in two rows on a phone."""
+    urls = [as_url(0.05 + 0.95 * table.clip(0) ** 0.5) for table in tables]
+    images = {"i": np.arange(len(names)), "name": list(names), "url": urls}
+
+    def numbers() -> Table:
+        rows = zip(names, tables, strict=True)
+        body = [[name, i, *row] for name, table in rows for i, row in enumerate(table.tolist())]
+        return [["", "i", *range(len(tables[0]))], *body]
+
+    return Chart(fill(_thumbnails_template(), 150, count=len(names)), {"image": images}, numbers)
+
+
+@cache
+def _thumbnails_template() -> Spec:
+    x, y = "datum.i % across * slot", "floor(datum.i / across) * (slot + 18)"
+    return template(
+        picture_layer(f"{x} + 3", f"{y} + 20", "slot - 6", "slot - 6"),
+        layer("image").mark_text(
+            fontSize=12, **at(x=f"{x} + slot / 2", y=f"{y} + 9", text="datum.name", fill="tone.ink")
+        ),
+        across="width < 480 ? min(count, 3) : count",
+        slot="width / across",
+        height="ceil(count / across) * (slot + 18)",
+    )

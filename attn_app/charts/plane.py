@@ -23,12 +23,12 @@ class Points:
     joined: bool = False  # outline the polygon that they make
 
 
-def plane(groups: Sequence[Points], reach: float | None = None) -> Chart:
-    """`reach` fixes the view to the upper half of a circle. Otherwise it fits the points."""
+def plane(groups: Sequence[Points], reach: float | None = None, whole: bool = False) -> Chart:
+    """`reach` fixes the view to half a circle, or the `whole` one. Otherwise it fits the points."""
     xy = np.concatenate([group.xy[:, :2] for group in groups])
     low, high = np.minimum(xy.min(axis=0), 0), np.maximum(xy.max(axis=0), 0)
     if reach:
-        low, high = np.array([-reach, 0]), np.full(2, reach)
+        low, high = np.array([-reach, -reach * whole]), np.full(2, reach)
     size = np.maximum(high - low, (high - low).max() / 4 or 1)
 
     def each(field: str) -> list[Any]:

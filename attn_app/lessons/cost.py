@@ -1,5 +1,6 @@
 import streamlit as st
 
+from attn_app import heavy
 from attn_app.charts import Series, bars, lines
 from attn_app.lesson import Lesson, stage
 from attn_app.units import in_bytes, in_words
@@ -10,13 +11,6 @@ TIMED = (256, 512, 1024, 2048)
 BYTES = {"float32": 4, "float16": 2, "float8": 1}
 page = Lesson("cost")
 t = page.t
-
-
-@st.cache_resource(ttl=60, max_entries=1, show_spinner=False)
-def measure() -> list[float]:
-    """Everyone who asks within a minute shares one run."""
-    return [cost.time_attention(size) for size in TIMED]
-
 
 view, side = stage()
 with side, page.play():
@@ -64,10 +58,7 @@ with right:
     page.figure("share", lines(series, t("control.n"), t("share_axis"), log="x", height=260))
 
 page.say("timing")
-if st.button(t("measure"), icon=":material/timer:", type="primary"):
-    with st.spinner(t("measuring")):
-        st.session_state.timings = measure()
-if seconds := st.session_state.get("timings"):
+if seconds := heavy.on_request("cost", lambda: [cost.time_attention(size) for size in TIMED], t):
     series = [Series(t("measured"), TIMED, [1000 * s for s in seconds], "weight", "dots")]
     slope = cost.log_log_slope(TIMED, seconds)
     page.figure("time", lines(series, t("control.n"), t("milliseconds"), log="xy"), slope=slope)

@@ -12,7 +12,7 @@ PRESETS = {"scaling_grid": (4, 16, 64, 256, 1024), "entropy": (4, 64, 256)}
 WIDTHS = PRESETS["scaling_grid"]
 page = Lesson("scaling")
 t = page.t
-kinds = [(t("unscaled"), "other", "dots"), (t("scaled"), "weight", "dots")]
+kinds = [(t("unscaled"), "other"), (t("scaled"), "weight")]
 saturation = st.cache_resource(max_entries=1, show_spinner=False)(scaling.saturation)
 score_variance = st.cache_resource(max_entries=8, show_spinner=False)(scaling.score_variance)
 
@@ -43,7 +43,9 @@ with left:
     page.say("derivation")
 with right:
     variances = np.transpose([score_variance(width) for width in WIDTHS])
-    series = [Series(n, WIDTHS, y, *look) for (n, *look), y in zip(kinds, variances, strict=True)]
+    series = [
+        Series(n, WIDTHS, y, tone, "dots") for (n, tone), y in zip(kinds, variances, strict=True)
+    ]
     series.append(Series(t("theory"), WIDTHS, WIDTHS, "ink", "dotted"))
     page.figure("variance", lines(series, "dₖ", "Var(q·k)", log="xy"))
 
@@ -63,7 +65,7 @@ with side:
 page.say("gradient")
 for column, field in zip(st.columns(2), ("entropy", "gradient"), strict=True):
     rows = zip(kinds, getattr(measured, field), strict=True)
-    series = [Series(name, WIDTHS, y, *look) for (name, *look), y in rows]
+    series = [Series(name, WIDTHS, y, tone, "dots") for (name, tone), y in rows]
     with column:
         page.figure(
             field, lines(series, "dₖ", t(f"axis.{field}"), "x" if field == "entropy" else "xy")

@@ -32,6 +32,13 @@ PAIRS = [
     ("The coat fit the bag because it was {}.", ("coat", "bag"), ("thin", "large")),
 ]
 PAIR_MODELS = ("distilbert", "distilgpt2")
+# DistilGPT-2's heads for the lesson on sparse attention, and the text that they read.
+HEADS = {"local": (2, 11), "induction": (3, 10), "broad": (1, 10)}
+PASSAGE = (
+    "The purple heron nests beside an old windmill. Every morning it crosses the canal, checks "
+    "the reeds and catches a silver eel. When winter comes, the purple heron leaves the old "
+    "windmill, crosses the canal once more and dreams of a silver eel."
+)
 BANKS = {
     "river": [
         "We fished from the bank of the river.",

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from attn_core.arrays import Array
+from attn_core.cache import Generation
 from attn_core.pretrained.errors import ModelError
 from attn_core.pretrained.families import TEXT_FAMILIES
 from attn_core.pretrained.hub import Checkpoint, Progress
@@ -113,6 +114,24 @@ class TextModel:
         if not np.isfinite(layers.hidden[-1]).all():
             raise ModelError("broken", file=self.name)
         return Trace(tokens, self, layers)
+
+    def generate(self, text: str | Tokens, count: int, use_cache: bool = True) -> Generation:
+        """The likeliest token, `count` times over."""
+        prompt = (self.tokenize(text) if isinstance(text, str) else text).ids
+        if not self.predicts:
+            raise ValueError(f"{self.name} is an encoder, and cannot generate")
+        if len(prompt) + count > self.max_tokens:
+            raise ModelError("too_long", count=len(prompt), limit=self.max_tokens - count)
+        ids, cache, logits, projected, scored = list(prompt), None, [], [], []
+        for _ in range(count):
+            past = len(ids) - 1 if cache else 0
+            layers = self.transformer.run(self.transformer.embed(ids[past:], past), cache=cache)
+            cache = layers.seen if use_cache else None
+            logits.append(self.transformer.logits(layers.hidden[-1][-1]))
+            projected.append(len(ids) - past)
+            scored.append(layers.seen[0].weights[0].size)
+            ids.append(int(logits[-1].argmax()))
+        return Generation(ids[len(prompt) :], np.array(logits), projected, scored)
 
 
 def load(

@@ -10,7 +10,10 @@ from attn_course.runner.wire import error_detail
 
 def run_case(function: Function, case: Case) -> Result:
     """The function gets copies, so the case stays as it was."""
-    args, kwargs = [*map(copy.copy, case.args)], {k: copy.copy(v) for k, v in case.kwargs.items()}
+    args, kwargs = (
+        [*map(copy.deepcopy, case.args)],
+        {k: copy.deepcopy(v) for k, v in case.kwargs.items()},
+    )
     after = (*args, *kwargs.values())
     try:
         with np.errstate(all="ignore"):

@@ -55,6 +55,12 @@ def same(exercise: Exercise, case: Case, actual: Result, expected: Result) -> bo
 def changed_input(case: Case, result: Result) -> int | None:
     """The position of the first argument that the call changed."""
     for position, (before, after) in enumerate(zip(case.inputs, result.after, strict=False)):
-        if isinstance(before, np.ndarray) and not np.array_equal(before, after):
+        if _differs(before, after):
             return position
     return None
+
+
+def _differs(before: Any, after: Any) -> bool:
+    if isinstance(before, tuple):
+        return not isinstance(after, tuple) or any(map(_differs, before, after))
+    return isinstance(before, np.ndarray) and not np.array_equal(before, after)

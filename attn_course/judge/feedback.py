@@ -90,6 +90,8 @@ def _example(exercise: Exercise, finding: Finding, lang: str) -> list[Row]:
 
 def _show(value: Any, name: str = "") -> str:
     prefix = f"{name} = " if name else ""
+    if isinstance(value, tuple) and name:
+        return "\n".join(_show(part, f"{name}[{at}]") for at, part in enumerate(value[:5]))
     if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf":
         return prefix + repr(value)[:300]
     text = np.array2string(

@@ -120,7 +120,8 @@ def _results(function: Function, cases: tuple[Case, ...]) -> dict[Case, Result]:
 
 def _size(case: Case) -> tuple[bool, int]:
     """Round numbers first, then the fewest: what a student can follow on paper."""
-    arrays = [np.asarray(value, dtype=float) for value in case.inputs if value is not None]
+    parts = [p for value in case.inputs for p in (value if isinstance(value, tuple) else [value])]
+    arrays = [np.asarray(part, dtype=float) for part in parts if part is not None]
     with np.errstate(over="ignore"):
         messy = any(not np.array_equal(a, a.round(2)) for a in arrays)
     return messy, sum(a.size if a.ndim else abs(int(a)) for a in arrays)

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from attn_app.models.recorded import arrays
-from attn_app.record import record_context, record_example
+from attn_app.record import record_context, record_example, record_heads
 from attn_core.pretrained import load
 from attn_core.pretrained.offered import TEXT_MODELS
 from tests.reference.oracle import TEXTS, expected, open_model, text_of_length
@@ -38,7 +38,8 @@ def same(saved, live):
 
 
 for name, live in (
-    {key: record_example(key) for key in TEXT_MODELS} | {"context": record_context()}
+    {key: record_example(key) for key in TEXT_MODELS}
+    | {"context": record_context(), "heads": record_heads()}
 ).items():
     stale = [key for key in live if not same(arrays(name)[key], live[key])]
     print(f"recorded {name}:", stale or "matches the live model")

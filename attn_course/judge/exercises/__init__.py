@@ -5,10 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from attn_course.judge.exercises import attention, masking, softmax
+from attn_course.judge.exercises import attention, backward, efficient, heads, masking, softmax
 from attn_course.judge.model import Case
 
-EXERCISES = {e.name: e for module in (softmax, masking, attention) for e in module.EXERCISES}
+_MODULES = softmax, masking, attention, heads, efficient, backward
+EXERCISES = {e.name: e for module in _MODULES for e in module.EXERCISES}
 PUBLIC_SEED = 0
 
 

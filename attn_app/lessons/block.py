@@ -1,0 +1,58 @@
+import streamlit as st
+
+from attn_app.charts import Series, heatmap, lines
+from attn_app.lesson import Lesson, stage
+from attn_core import block, experiments
+
+DEPTH, TOKENS = 16, list("ABCDEF")
+page = Lesson("block")
+t = page.t
+deep_stack = st.cache_resource(max_entries=80, show_spinner=False)(experiments.deep_stack)
+depths = range(DEPTH + 1)
+
+view, side = stage()
+with side, page.play():
+    parts = {part: page.toggle(part, part != "norm") for part in ("residual", "norm", "feed")}
+    seed = page.slider("seed", 0, 9, 0, 1)
+whole, yours = (
+    deep_stack(DEPTH, True, True, True, seed),
+    deep_stack(DEPTH, parts["residual"], parts["norm"], parts["feed"], seed),
+)
+
+
+def beside(field: str, other: experiments.Depths, name: str) -> list[Series]:
+    return [
+        Series(t("whole"), depths, getattr(whole, field), "muted", "dashed"),
+        Series(t(name), depths, getattr(other, field), "weight", "dots"),
+    ]
+
+
+with view:
+    page.figure(
+        "size", lines(beside("size", yours, "yours"), t("depth"), t("size"), log="y", height=260)
+    )
+with side:
+    page.say("parts")
+    page.note("random")
+
+if card := page.predict(right="c"):
+    bare = deep_stack(DEPTH, False, True, True, seed)
+    with card:
+        page.figure(
+            "collapse",
+            lines(beside("likeness", bare, "no_residual"), t("depth"), t("likeness"), height=260),
+        )
+        page.say("why", likeness=bare.likeness[3], kept=whole.likeness[3])
+
+page.say("apart")
+left, right = st.columns(2)
+with left:
+    page.figure(
+        "likeness", lines(beside("likeness", yours, "yours"), t("depth"), t("likeness"), height=260)
+    )
+with right:
+    page.figure("pairs", heatmap(yours.tables[4], TOKENS, TOKENS, largest=1))
+page.say("try")
+
+page.formula(block.transformer_block, block.feed_forward, block.layer_norm, block.rms_norm)
+page.finish()

@@ -1,0 +1,90 @@
+import numpy as np
+import streamlit as st
+
+from attn_app import heavy
+from attn_app.charts import Series, bars, heatmap, lines
+from attn_app.lesson import Lesson, stage
+from attn_app.units import in_bytes
+from attn_core import attention_trace, causal_mask, cost, examples, tiled
+from attn_core.arithmetic import distance_moved
+
+WORDS, SIZES = ["The", "cat", "sat", "on", "the", "mat"], (256, 512, 1024, 2048)
+page = Lesson("flash")
+t = page.t
+_, _, Q, K, V = examples.cat_on_mat(4)
+
+view, side = stage()
+with side, page.play():
+    size = page.choice("tile", [1, 2, 3], 2, label=lambda s: f"3 × {s}", clears=["step"])
+    causal = page.toggle("causal", clears=["step"])
+    steps = list(tiled.tiles(Q, K, V, causal, (3, size)))
+    step = steps[page.slider("step", 1, len(steps), 1, 1) - 1]
+plain = attention_trace(Q, K, V, causal_mask(6) if causal else None)
+with view:
+    shown = np.full((6, 6), np.nan)
+    shown[step.queries, step.keys] = plain.masked[step.queries, step.keys]
+    page.figure(
+        "tile",
+        heatmap(
+            shown, WORDS, WORDS, axes=page.axes, blocked=np.isnan(shown), largest=3, blank=True
+        ),
+    )
+    names = [t("max"), t("total"), t("output", number=1), t("output", number=2), t("error")]
+    error = distance_moved(step.output, plain.output[step.queries])
+    state = np.column_stack([*step.state[:2], step.output, error])
+    page.figure("state", heatmap(state, WORDS[step.queries], names, tone="value", largest=4))
+with side:
+    page.say("walk")
+    page.note("random")
+
+if card := page.predict(right="a"):
+    tiles = (1, 2, 3, 6)
+    exact = attention_trace(Q, K, V).output
+    gaps = [
+        float(distance_moved(tiled.tiled_attention(Q, K, V, tile=(s, s)), exact).max())
+        for s in tiles
+    ]
+    with card:
+        page.figure(
+            "gaps",
+            bars(
+                [f"{s} × {s}" for s in tiles],
+                gaps,
+                texts=[f"{g:.0e}" if g else "0" for g in gaps],
+                largest=1,
+            ),
+        )
+        page.say("why")
+
+
+def measure() -> dict[str, list[list[float]]]:
+    ways = cost.plain, tiled.tiled_attention
+    return {
+        "memory": [[cost.peak_bytes(n, method=way) for n in SIZES] for way in ways],
+        "time": [[cost.time_attention(n, repeats=2, method=way) for n in SIZES] for way in ways],
+    }
+
+
+page.say("measure_it")
+if measured := heavy.on_request("flash", measure, t):
+    for column, (key, unit) in zip(
+        st.columns(2), {"memory": 2**-20, "time": 1000}.items(), strict=True
+    ):
+        series = [
+            Series(t(name), SIZES, np.multiply(values, unit), tone, "dots")
+            for name, tone, values in zip(
+                ("plain", "tiled"), ("other", "weight"), measured[key], strict=True
+            )
+        ]
+        with column:
+            page.figure(key, lines(series, t("tokens"), t(f"unit.{key}"), log="xy"))
+    plain_bytes, tiled_bytes = (in_bytes(row[-1]) for row in measured["memory"])
+    page.say(
+        "measured",
+        plain=plain_bytes,
+        tiled=tiled_bytes,
+        slope=cost.log_log_slope(SIZES, measured["time"][1]),
+    )
+
+page.formula(tiled.online_softmax_step)
+page.finish()

@@ -1,0 +1,62 @@
+import numpy as np
+import streamlit as st
+
+from attn_app.charts import bars, heatmap, panels
+from attn_app.lesson import Lesson, stage
+from attn_core import experiments, merge_heads, multi_head_attention, split_heads
+from attn_core.attention import project
+from attn_core.cache import cache_bytes
+
+WORDS, D_MODEL = ["The", "cat", "sat", "on", "mats"], 8
+page = Lesson("heads")
+t = page.t
+two_neighbours = st.cache_resource(max_entries=2, show_spinner=False)(experiments.two_neighbours)
+
+both, two_miss = two_neighbours(2)
+for column, key, weights in zip(st.columns(2), ("left", "right"), both, strict=True):
+    with column:
+        page.figure(key, heatmap(weights, WORDS, WORDS, axes=page.axes, weights=True, focus=2))
+page.say("task")
+
+if card := page.predict(right="b"):
+    single, one_miss = two_neighbours(1)
+    with card:
+        left, right = st.columns(2)
+        with left:
+            page.figure(
+                "single", heatmap(single[0], WORDS, WORDS, axes=page.axes, weights=True, focus=2)
+            )
+        with right:
+            misses = [one_miss, two_miss]
+            chart = bars(
+                [t("one"), t("two")], misses, texts=[f"{m:.0%}" for m in misses], largest=1
+            )
+            page.figure("miss", chart)
+            page.say("why", miss=one_miss)
+
+page.say("steps")
+view, side = stage()
+with side, page.play():
+    n_heads = page.choice("heads", [1, 2, 4], 2, clears=["shared"])
+    key_heads = page.choice("shared", [h for h in (1, 2, 4) if h <= n_heads], n_heads)
+X, W_Q, W_K, W_V, W_O = experiments.random_heads(len(WORDS), D_MODEL, n_heads, key_heads)
+output, weights = multi_head_attention(X, W_Q, W_K, W_V, W_O, n_heads)
+d_k, numbers = D_MODEL // n_heads, range(n_heads)
+with view:
+    owners = [f"{head}·{feature}" for head in numbers for feature in range(d_k)]
+    page.figure(
+        "split", heatmap(project(X, W_Q), WORDS, owners, tone="query"), heads=n_heads, d_k=d_k
+    )
+    captions = [[t("keys_of", number=head * key_heads // n_heads) for head in numbers]]
+    page.figure(
+        "attend", panels(weights[None], [""], [t("head", number=h) for h in numbers], captions)
+    )
+    merged = multi_head_attention(X, W_Q, W_K, W_V, np.eye(D_MODEL), n_heads)[0]
+    page.figure("merge", heatmap(merged, WORDS, owners, tone="value"))
+    page.figure("project", heatmap(output, WORDS, [str(f) for f in range(D_MODEL)], tone="value"))
+with side:
+    page.say("sharing", share=cache_bytes(1, 1, key_heads, d_k) / cache_bytes(1, 1, n_heads, d_k))
+    page.note("random")
+
+page.formula(split_heads, merge_heads, multi_head_attention)
+page.finish()

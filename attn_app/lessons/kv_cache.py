@@ -1,0 +1,114 @@
+from string import ascii_lowercase
+from typing import Any, NamedTuple
+
+import numpy as np
+import streamlit as st
+
+from attn_app.charts import Series, bars, heatmap, lines
+from attn_app.lesson import Lesson, stage
+from attn_app.models import asking
+from attn_app.units import in_bytes
+from attn_core import cached_attention, causal_mask
+from attn_core.cache import SmallDecoder, cache_bytes
+from attn_core.pretrained import load
+from attn_core.pretrained.offered import TEXT_MODELS
+
+PROMPT, LONGEST, REAL_STEPS = "cat", 32, 10
+page = Lesson("kv-cache")
+t = page.t
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def generate(use_cache: bool, forget_position: bool = False) -> Any:
+    prompt = [ascii_lowercase.index(letter) for letter in PROMPT]
+    return SmallDecoder(seed=1).generate(prompt, LONGEST, use_cache, forget_position)
+
+
+def letters(run: Any, count: int) -> str:
+    return "".join(ascii_lowercase[token] for token in run.tokens[:count])
+
+
+view, side = stage()
+with side, page.play():
+    step = page.slider("step", 1, 8, 4, 1)
+    use_cache = page.toggle("cache", True)
+kept, redone = generate(True), generate(False)
+run, tokens = kept if use_cache else redone, list(PROMPT + letters(kept, step - 1))
+with view:
+    n = len(tokens)
+    is_new = (causal_mask(n) == 0) & (np.arange(n)[:, None] >= n - run.projected[step - 1])
+    page.figure(
+        "work", heatmap(is_new * 1.0, tokens, tokens, axes=page.axes, blocked=~is_new, blank=True)
+    )
+with side:
+    page.say("step", projected=run.projected[step - 1], letter=letters(run, step)[-1])
+    page.note("untrained")
+
+if card := page.predict(right="a"):
+    runs = {"without": redone, "with": kept, "forgetful": generate(True, True)}
+    gaps = [float(abs(other.logits - redone.logits).max()) for other in runs.values()]
+    with card:
+        page.figure(
+            "gaps", bars([t(key) for key in runs], gaps, texts=[f"{gap:.2g}" for gap in gaps])
+        )
+        page.say("why", **{key: letters(other, 16) for key, other in runs.items()})
+
+page.say("counted")
+for column, field in zip(st.columns(2), ("projected", "scored"), strict=True):
+    series = [
+        Series(t(name), range(1, LONGEST + 1), getattr(other, field), *look)
+        for name, other, look in (
+            ("without", redone, ("other", "dashed")),
+            ("with", kept, ("weight", "solid")),
+        )
+    ]
+    with column:
+        page.figure(
+            field, lines(series, t("control.step"), t(f"axis.{field}"), log="y", height=250)
+        )
+
+page.say("memory")
+view, side = stage()
+with side, page.play():
+    length = page.choice(
+        "n", [2**power for power in range(9, 18)], 8192, look="slider", label="{:,}".format
+    )
+with view:
+    sizes = {
+        heads: cache_bytes(length, layers=32, key_heads=heads, d_k=128) for heads in (32, 8, 1)
+    }
+    names = [t("key_heads", count=heads) for heads in sizes]
+    page.figure("bytes", bars(names, list(sizes.values()), texts=[*map(in_bytes, sizes.values())]))
+
+
+class Written(NamedTuple):
+    texts: list[str]
+    projected: list[int]
+    nbytes: int = 5000
+
+
+def write(model: Any) -> Written:
+    prompt = model.tokenize(text, limit=32)
+    runs = [model.generate(prompt, REAL_STEPS, cached) for cached in (False, True)]
+    return Written(
+        [model.vocabulary.decode(r.tokens) for r in runs], [sum(r.projected) for r in runs]
+    )
+
+
+page.say("real", count=REAL_STEPS)
+with page.play():
+    text = page.text("text", "")
+if text and (
+    written := asking.ask(TEXT_MODELS["distilgpt2"], load, write, ("write", text), t, "write")
+):
+    for column, name, continuation in zip(
+        st.columns(2), ("without", "with"), written.texts, strict=True
+    ):
+        column.caption(t(name))
+        column.text(text + continuation)
+    page.figure(
+        "real", bars([t("without"), t("with")], written.projected, tone=["other", "weight"])
+    )
+
+page.formula(cached_attention)
+page.finish()

@@ -1,0 +1,110 @@
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from attn_app import heavy
+from attn_app.charts import Series, bars, lines, thumbnails
+from attn_app.lesson import Lesson, stage
+from attn_app.models import recorded
+from attn_app.units import in_bytes, in_words
+from attn_core import approximate, cost
+
+SIZES, LONG = (256, 512, 1024, 2048), 8192
+LOOKS = {
+    "exact": ("ink", "dotted"),
+    "window": ("weight", "dots"),
+    "strided": ("other", "dots"),
+    "kernel": ("muted", "dashed"),
+}
+page = Lesson("sparse-linear")
+t = page.t
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def compare(source: str, *settings: int) -> dict[str, approximate.Comparison]:
+    heads = recorded.arrays("heads")
+    Q, K, V = cost.random_head(*heads["local"].shape[1:]) if source == "random" else heads[source]
+    return approximate.compare(Q, K, V, approximate.methods(*settings))
+
+
+def errors(results: dict[str, approximate.Comparison]) -> Any:
+    shares = [result.error for result in results.values()][1:]
+    return bars(
+        [t(f"way.{way}") for way in results][1:],
+        shares,
+        texts=[f"{s:.0%}" for s in shares],
+        largest=1,
+    )
+
+
+view, side = stage()
+with side, page.play():
+    source = page.choice("source", ["broad", "local", "induction", "random"], look="menu")
+    settings = (
+        page.slider("window", 1, 64, 8, 1),
+        page.slider("stride", 1, 8, 4, 1),
+        page.slider("global", 0, 8, 1, 1),
+    )
+results = compare(source, *settings)
+names = [t(f"way.{way}") for way in results]
+with view:
+    page.figure("patterns", thumbnails([result.weights for result in results.values()], names))
+    page.figure("errors", errors(results))
+with side:
+    page.note("random" if source == "random" else "recorded", n=len(results["exact"].weights))
+page.say("ways")
+
+if card := page.predict(right="c"):
+    with card:
+        for column, head in zip(st.columns(2), ("local", "induction"), strict=True):
+            with column:
+                page.figure(head, errors(compare(head, 8, 4, 1)))
+        page.say(
+            "why",
+            **{head: compare(head, 8, 4, 1)["window"].error for head in ("local", "induction")},
+        )
+
+page.say("work")
+counts = approximate.multiplications(LONG, 64, *settings)
+page.figure(
+    "work",
+    bars(names, list(counts.values()), texts=[in_words(c, t) for c in counts.values()]),
+    n=LONG,
+)
+
+
+def measure() -> dict[str, tuple[list[float], int]]:
+    ways = approximate.methods(64, 8, 1)
+    return {
+        way: (
+            [cost.time_attention(n, repeats=2, method=ways[way]) for n in SIZES],
+            cost.peak_bytes(SIZES[-1], method=ways[way]),
+        )
+        for way in LOOKS
+    }
+
+
+page.say("measure_it")
+if measured := heavy.on_request("sparse", measure, t):
+    left, right = st.columns(2)
+    series = [
+        Series(
+            t("slope", way=t(f"way.{way}"), slope=cost.log_log_slope(SIZES, times)),
+            SIZES,
+            np.multiply(times, 1000),
+            *LOOKS[way],
+        )
+        for way, (times, _) in measured.items()
+    ]
+    peaks = [peak for _, peak in measured.values()]
+    with left:
+        page.figure("time", lines(series, t("tokens"), t("milliseconds"), log="xy"))
+    with right:
+        page.figure(
+            "memory",
+            bars([t(f"way.{way}") for way in measured], peaks, texts=[*map(in_bytes, peaks)]),
+        )
+
+page.formula(approximate.window_attention, approximate.kernel_attention)
+page.finish()

@@ -1,0 +1,126 @@
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from attn_app import heavy
+from attn_app.charts import Series, animated, bars, heatmap, lines
+from attn_app.figure import sketch
+from attn_app.lesson import Lesson, stage
+from attn_core import attention_backward, softmax_backward, training
+from attn_core.training import Run, Setup
+
+SETUPS = {"reverse": {}, "cycles": {"task": "cycles", "layers": 2, "steps": 400}}
+SEEDS, LETTERS = range(3), "ABCDEFGHIJKLMNOP"
+page = Lesson("training")
+t = page.t
+
+
+def trained(setup: Setup) -> Run | None:
+    """Shows the loss as it falls, unless someone has run this setup already."""
+    place = st.empty()
+
+    def report(steps: list[int], losses: list[float]) -> None:
+        if len(steps) % 3 == 2:
+            sketch(
+                place,
+                lines(
+                    [Series(t("loss"), steps, losses, "weight")], t("step"), t("loss"), height=220
+                ),
+                t("loss"),
+            )
+
+    run = heavy.result(setup, partial(training.train, setup, report), t)
+    place.empty()
+    return run
+
+
+def race(name: str, seeds: range) -> None:
+    entries = [
+        (side, setup)
+        for seed in seeds
+        for side, setup in enumerate(training.contestants(name, seed))
+    ]
+    progress, runs = st.empty(), ([], [])  # type: ignore[var-annotated]
+    for done, (side, setup) in enumerate(entries):
+        if not heavy.known(setup):
+            progress.progress(done / len(entries), t("racing", done=done + 1, total=len(entries)))
+        if not (run := trained(setup)):
+            return
+        runs[side].append(run)
+    progress.empty()
+    names, key = [t(f"side.{name}.{side}") for side in "ab"], "race" if len(seeds) > 1 else "duel"
+    series = [
+        Series(label, run.steps, run.losses, *look, line=seed)
+        for label, look, own in zip(
+            names, (("weight", "solid"), ("other", "dashed")), runs, strict=True
+        )
+        for seed, run in enumerate(own)
+    ]
+    scores = np.array([[run.accuracy for run in own] for own in runs])
+    texts = [
+        f"{row.min():.0%} – {row.max():.0%}" if len(seeds) > 1 else f"{row[0]:.0%}"
+        for row in scores
+    ]
+    left, right = st.columns(2)
+    with left:
+        page.figure(f"{key}_loss", lines(series, t("step"), t("loss"), height=260))
+    with right:
+        page.figure(
+            f"{key}_accuracy",
+            bars(names, scores.mean(axis=1), tone=["weight", "other"], texts=texts, largest=1),
+        )
+        page.say(f"race.{name}" if len(seeds) > 1 else "why")
+
+
+view, side = stage()
+with side, page.play():
+    task, seed = page.choice("task", list(SETUPS)), page.slider("seed", 0, 9, 0, 1)
+setup = Setup(**SETUPS[task], seed=seed)  # type: ignore[arg-type]
+with view:
+    start = st.empty()
+    # The first view trains in a tenth of a second. Anything else waits to be asked for.
+    asked = (
+        setup == Setup()
+        or heavy.known(setup)
+        or start.button(t("train"), type="primary", icon=":material/play_arrow:")
+    )
+    if asked:
+        start.empty()
+    if run := trained(setup) if asked else None:
+        tokens = [LETTERS[token] for token in run.example]
+        frames = [
+            heatmap(w[-1], tokens, tokens, axes=page.axes, weights=True, sentence=False)
+            for w in run.patterns
+        ]
+        page.figure("pattern", animated(frames, t("step"), 0, run.steps[1], start=-1))
+with side:
+    page.say(f"task.{task}")
+    if run:
+        page.figure(
+            "loss",
+            lines(
+                [Series(t("loss"), run.steps, run.losses, "weight")],
+                t("step"),
+                t("loss"),
+                height=200,
+            ),
+            accuracy=run.accuracy,
+        )
+page.say("learning")
+
+if card := page.predict(right="b"):
+    with card:
+        race("mask", range(1))
+
+page.say("races")
+with page.play():
+    name = page.choice("race", list(training.RACES))
+start = st.empty()
+ran = all(heavy.known(setup) for seed in SEEDS for setup in training.contestants(name, seed))
+if ran or start.button(t("start_race"), type="primary", icon=":material/flag:"):
+    start.empty()
+    race(name, SEEDS)
+
+page.formula(softmax_backward, attention_backward)
+page.finish()

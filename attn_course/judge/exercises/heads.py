@@ -1,0 +1,249 @@
+"""04_heads: splitting, merging, multi-head attention, sinusoids and RoPE."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy import inf
+from numpy.random import Generator
+
+from attn_core import merge_heads, multi_head_attention, rope, sinusoidal_encoding, split_heads
+from attn_core import scaled_dot_product_attention as attend
+from attn_core.positions import frequencies, rotate
+from attn_course.judge.exercises.attention import ATTENTION_MISTAKES
+from attn_course.judge.exercises.draws import both_signs, long_size, sizes, some_mask
+from attn_course.judge.model import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+
+
+def split_cases(rng: Generator) -> Iterator[Case]:
+    n, heads, d, a, b = sizes(rng, 5)
+    yield case(VALUES, [[0, 1], [2, 3]], 2)
+    yield case(VALUES, [[0, 1, 2, 3], [4, 5, 6, 7]], 2)
+    for rows, count, width in ((n, heads, d), (3, 3, 3), (long_size(rng), 2, 2)):
+        yield case(VALUES, rng.normal(size=(rows, count * width)), count)
+    yield case(SHAPES, [[[0, 1], [2, 3]]], 2)
+    for shape, count in (
+        ((a, n, heads * d), heads),
+        ((a, b, n, 2 * d), 2),
+        ((3, 3, 9), 3),
+        ((1, d), 1),
+    ):
+        yield case(SHAPES, rng.normal(size=shape), count)
+
+
+def merge_cases(rng: Generator) -> Iterator[Case]:
+    n, heads, d, a, b = sizes(rng, 5)
+    yield case(VALUES, [[[0], [2]], [[1], [3]]])
+    yield case(VALUES, [[[0, 1], [4, 5]], [[2, 3], [6, 7]]])
+    for shape in ((heads, n, d), (3, 3, 3), (2, long_size(rng), 2)):
+        yield case(VALUES, rng.normal(size=shape))
+    yield case(SHAPES, [[[[0], [2]], [[1], [3]]]])
+    for axes in ((a, heads, n, d), (a, b, 2, n, d), (3, 3, 3, 3), (1, 1, d)):
+        yield case(SHAPES, rng.normal(size=axes))
+
+
+def _bare_split(x: Any, n_heads: int) -> Any:
+    return x.reshape(*x.shape[:-2], n_heads, x.shape[-2], -1)
+
+
+def _bare_merge(x: Any) -> Any:
+    return x.reshape(*x.shape[:-3], x.shape[-2], -1)
+
+
+def _one_text_only(function: Function, axes: int) -> Function:
+    def wrong(x: Any, *args: Any) -> Any:
+        if x.ndim != axes:
+            raise ValueError
+        return function(x, *args)
+
+    return wrong
+
+
+SPLIT_MISTAKES = [
+    ("bare_reshape", _bare_split),
+    ("heads_axis", lambda x, h: split_heads(x, h).swapaxes(-2, -3)),
+    ("heads_axis", lambda x, h: np.moveaxis(split_heads(x, h), -3, 0)),
+    ("heads_dealt", lambda x, h: np.moveaxis(x.reshape(*x.shape[:-1], -1, h), -1, -3)),
+    ("no_batch", _one_text_only(split_heads, 2)),
+]
+MERGE_MISTAKES = [
+    ("bare_reshape", _bare_merge),
+    ("heads_dealt", lambda x: np.moveaxis(x, -3, -1).reshape(*x.shape[:-3], x.shape[-2], -1)),
+    ("no_batch", _one_text_only(merge_heads, 3)),
+]
+
+
+def multi_head_cases(rng: Generator) -> Iterator[Case]:
+    n, heads, d, batch, extra = sizes(rng, 5)
+
+    def inputs(*axes: int, n: int = n, heads: int = heads, d: int = d) -> list[Any]:
+        W = rng.normal(size=(4, heads * d, heads * d)) / (heads * d) ** 0.5
+        return [rng.normal(size=(*axes, n, heads * d)), *W, heads]
+
+    eye, mix = [[1, 0], [0, 1]], [[1, 2], [0, 1]]
+    yield case(VALUES, mix, [[0, 1], [1, 0]], eye, [[2, 0], [1, 1]], mix, 2)
+    yield case(VALUES, eye, eye, eye, eye, eye, 2, mask=[[0, -inf], [0, 0]])
+    yield case(VALUES, *inputs())
+    yield case(VALUES, *inputs(n=3, heads=3, d=3), None)
+    yield case(VALUES, *inputs(), some_mask(rng, n, n))
+    yield case(VALUES, *inputs(n=4, heads=4), mask=some_mask(rng, 4, 4))
+    yield case(SHAPES, [eye, mix], eye, eye, eye, eye, 2, [[[0, -inf]], [[0, 0]]])
+    yield case(SHAPES, *inputs(batch))
+    yield case(SHAPES, *inputs(n=1, heads=1))
+    yield case(SHAPES, *inputs(batch), some_mask(rng, n, n))
+    yield case(SHAPES, *inputs(heads), some_mask(rng, heads, 1, n))
+    yield case(SHAPES, *inputs(heads), some_mask(rng, heads, n, n))
+    yield case(SHAPES, *inputs(batch), some_mask(rng, batch, n, n))
+    yield case(SHAPES, *inputs(2, extra, heads=2), some_mask(rng, 2, extra, 1, n))
+    yield case(EXTREMES, [[40, 1], [41, 0]], eye, eye, eye, eye, 2)
+    X, W_Q, W_K, *rest = inputs()
+    X[:, 0], X[:, 1], W_Q[:, ::d], W_K[:, ::d] = 1, both_signs(rng, n), 0, 0
+    W_Q[1, ::d], W_K[0, ::d] = 90, 100
+    yield case(EXTREMES, X, W_Q, W_K, *rest)
+    yield case(EXTREMES, X, W_Q, W_K, *rest, some_mask(rng, n, n))
+
+
+def _multi_head(
+    split: Function = split_heads,
+    merge: Function = merge_heads,
+    inner: Function = attend,
+    place: Function = lambda mask: np.expand_dims(mask, -3),
+    finish: Function = lambda merged, W_O, weights: (merged @ W_O, weights),
+) -> Function:
+    def wrong(
+        X: Any, W_Q: Any, W_K: Any, W_V: Any, W_O: Any, n_heads: int, mask: Any = None
+    ) -> Any:
+        parts = (split(X @ W, n_heads) for W in (W_Q, W_K, W_V))
+        heads, weights = inner(*parts, None if mask is None else place(mask))
+        return finish(merge(heads), W_O, weights)
+
+    return wrong
+
+
+def _by_model_width(Q: Any, K: Any, V: Any, mask: Any) -> Any:
+    return attend(Q, K, V, mask, scale=(Q.shape[-1] * Q.shape[-3]) ** -0.5)
+
+
+MULTI_HEAD_MISTAKES = [
+    ("bare_reshape", _multi_head(_bare_split, _bare_merge)),
+    ("bare_reshape", _multi_head(split=_bare_split)),
+    ("bare_reshape", _multi_head(merge=_bare_merge)),
+    ("model_width", _multi_head(inner=_by_model_width)),
+    ("mask_on_heads", _multi_head(place=lambda mask: mask)),
+    ("mask_on_heads", _multi_head(place=lambda mask: mask[:, None])),
+    ("mask_on_heads", _multi_head(place=lambda mask: mask[:, None] if mask.ndim == 3 else mask)),
+    ("no_output_matrix", _multi_head(finish=lambda merged, W_O, weights: (merged, weights))),
+    ("matrix_side", _multi_head(finish=lambda merged, W_O, weights: (merged @ W_O.T, weights))),
+    ("heads_averaged", _multi_head(finish=lambda merged, W_O, w: (merged @ W_O, w.mean(-3)))),
+    *(
+        (mistake, _multi_head(inner=wrong))
+        for mistake, wrong in ATTENTION_MISTAKES
+        if mistake in ("no_scale", "divided_by_d_k", "q_k_swapped", "mask_ignored", "no_shift")
+    ),
+]
+
+
+def sinusoid_cases(rng: Generator) -> Iterator[Case]:
+    for n, d in ((2, 2), (2, 4), (4, 4), (int(rng.integers(3, 30)), 2 * int(rng.integers(3, 20)))):
+        yield case(VALUES, n, d)
+    for n, d in ((1, 2), (2, 6), (long_size(rng), 2 * int(rng.integers(30, 40)))):
+        yield case(EXTREMES, n, d)
+
+
+def _waves(
+    speeds: Function, first: int = 0, even: Function = np.sin, odd: Function = np.cos
+) -> Function:
+    def wrong(n: int, d: int) -> Any:
+        column = np.arange(d)
+        angles = np.arange(first, n + first)[:, None] * speeds(column, d)
+        return np.where(column % 2 == 0, even(angles), odd(angles))
+
+    return wrong
+
+
+def _right_speeds(column: Any, d: int) -> Any:
+    return frequencies(d).repeat(2)
+
+
+SINUSOID_MISTAKES = [
+    ("column_exponent", _waves(lambda column, d: 1e4 ** -(column / d))),
+    ("column_exponent", _waves(lambda column, d: 1e4 ** -(2 * column / d))),
+    ("wrong_frequency", _waves(lambda column, d: 1e4 ** -(column // 2 / d))),
+    ("wrong_frequency", _waves(lambda column, d: 1e4 ** -(4 * (column // 2) / d))),
+    ("wrong_frequency", _waves(lambda column, d: 1 / _right_speeds(column, d))),
+    ("not_interleaved", lambda n, d: sinusoidal_encoding(n, d)[:, np.r_[0:d:2, 1:d:2]]),
+    ("sine_cosine_swapped", _waves(_right_speeds, even=np.cos, odd=np.sin)),
+    ("positions_from_one", _waves(_right_speeds, first=1)),
+]
+
+
+def rope_cases(rng: Generator) -> Iterator[Case]:
+    n, pairs, a, b = sizes(rng, 4)
+    yield case(VALUES, [[1, 0]], np.array([1]))
+    yield case(VALUES, [[1, 0, 0, 0]], np.array([1]))
+    yield case(VALUES, [[1, 2, 3, 4], [0, 1, 0, 1]], np.array([0, 3]))
+    yield case(VALUES, rng.normal(size=(n, 2 * pairs)), np.arange(n))
+    yield case(VALUES, rng.normal(size=(4, 4)), rng.integers(0, 99, 4))
+    yield case(VALUES, rng.normal(size=(n, 2 * pairs)), rng.integers(100, 5000, n))
+    yield case(SHAPES, [[[1, 0], [1, 0]]], np.array([0, 1]))
+    for axes in ((a, n), (a, b, n), (3, 3), (1, 1), (long_size(rng),)):
+        yield case(SHAPES, rng.normal(size=(*axes, 2 * pairs)), rng.integers(1, 50, axes[-1]))
+
+
+def _overwritten(x: Any, positions: Any) -> Any:
+    angles, out = positions[:, None] * frequencies(x.shape[-1]), rope(x, positions)
+    out[..., 1::2] = out[..., ::2] * np.sin(angles) + x[..., 1::2] * np.cos(angles)
+    return out
+
+
+def _at_speeds(speeds: Function) -> Function:
+    return lambda x, positions: rotate(x, positions[:, None] * speeds(x.shape[-1]))
+
+
+ROPE_MISTAKES = [
+    ("halves_paired", lambda x, p: rope(x, p, interleaved=False)),
+    (
+        "not_interleaved",
+        lambda x, p: rope(x, p)[..., np.r_[0 : x.shape[-1] : 2, 1 : x.shape[-1] : 2]],
+    ),
+    ("turned_back", lambda x, p: rope(x, -p)),
+    ("not_turned", lambda x, p: x),
+    ("positions_ignored", lambda x, p: rope(x, np.arange(x.shape[-2]))),
+    ("pair_overwritten", _overwritten),
+    ("wrong_frequency", _at_speeds(lambda d: frequencies(d) ** 0.5)),
+    ("wrong_frequency", _at_speeds(lambda d: frequencies(d) ** 2)),
+    ("wrong_frequency", _at_speeds(lambda d: 1 / frequencies(d))),
+    ("wrong_frequency", _at_speeds(lambda d: np.ones(d // 2))),
+]
+
+EXERCISES = (
+    Exercise(split_heads, "heads", {"values": 1, "shapes": 1}, split_cases, SPLIT_MISTAKES),
+    Exercise(merge_heads, "heads", {"values": 1, "shapes": 1}, merge_cases, MERGE_MISTAKES),
+    Exercise(
+        multi_head_attention,
+        lesson="heads",
+        points={"values": 2, "shapes": 1, "extremes": 1, "unchanged": 1},
+        cases=multi_head_cases,
+        mistakes=MULTI_HEAD_MISTAKES,
+        outputs=("output", "weights"),
+        needs=("softmax", "scaled_dot_product_attention", "split_heads", "merge_heads"),
+        atol=1e-7,
+    ),
+    Exercise(
+        sinusoidal_encoding,
+        "positions",
+        {"values": 1, "extremes": 1},
+        sinusoid_cases,
+        SINUSOID_MISTAKES,
+        atol=2e-5,
+    ),
+    Exercise(
+        rope,
+        lesson="positions",
+        points={"values": 2, "shapes": 1, "unchanged": 1},
+        cases=rope_cases,
+        mistakes=ROPE_MISTAKES,
+        needs=("sinusoidal_encoding",),
+        atol=1e-7,
+    ),
+)
