@@ -6,12 +6,12 @@ READY := $(VENV)/.installed
 # PyTorch and transformers are oracles and peers only, so they live apart.
 PEERS := .venv-peers
 
-.PHONY: run test lint exercises benchmark screenshot reference check-models record
+.PHONY: run test lint exercises benchmark screenshot reference check-models record editor
 
 run: $(READY)
 	$(BIN)/streamlit run app.py $(ARGS)
 
-test: $(READY)
+test: $(READY) .test-assets/ready
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: $(READY)
@@ -24,6 +24,7 @@ exercises: $(READY)
 
 benchmark: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.reruns
+	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.grading --large
 	$(BIN)/python -m benchmarks.models
 	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m benchmarks.tiling --large
@@ -40,6 +41,14 @@ check-models: $(PEERS)/.installed
 
 record: $(READY)
 	$(BIN)/python -m attn_app.record
+
+# Without npm or a network this fails, and the tests that need it say so.
+.test-assets/ready: tests/assets.py | $(READY)
+	-$(BIN)/python tests/assets.py
+
+editor:
+	cd editor && npm install --no-package-lock && npm run build
+	cat editor/node_modules/@codemirror/view/LICENSE editor/node_modules/@lezer/python/LICENSE > attn_app/static/editor-licences.txt
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -10,13 +10,15 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from attn_app import address
+from attn_app import address, settings
 from attn_app.charts import Chart
 from attn_app.controls import Controls
 from attn_app.figure import figure
 from attn_app.pages import PAGES
 from attn_app.texts import Text
+from attn_course.judge import EXERCISES
 
+NEAR_ANSWERS = ("naive_softmax", "rotate", "window_attention")
 LANGUAGE_NAMES = {"en": "English", "ja": "日本語"}
 
 
@@ -101,8 +103,12 @@ class Lesson(Controls):
         st.markdown(f"## {self.t('under_the_hood')}")
         left, right = st.columns([8, 15], gap="medium")
         left.markdown(self.t("formula"))
-        right.code("\n\n".join(map(source, functions)))
-        right.caption(self.t("source_note"))
+        hidden = {*EXERCISES, *NEAR_ANSWERS} if settings.is_graded() else set()
+        if shown := [function for function in functions if function.__name__ not in hidden]:
+            right.code("\n\n".join(map(source, shown)))
+            right.caption(self.t("source_note"))
+        if len(shown) < len(functions):
+            right.info(self.t("source_hidden"))
 
     def finish(self) -> None:
         page, names = PAGES[self.name], list(PAGES)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from attn_app import address
+from attn_app import address, settings
 from attn_app.pages import PAGES
 from attn_app.texts import Text
 
@@ -30,6 +30,7 @@ def run() -> None:
             icon=f":material/{page.icon}:",
             url_path=name,
             default=name == "start",
+            visibility="hidden" if name == "practice" and settings.is_graded() else "visible",
         )
         for name, page in PAGES.items()
     }

@@ -38,5 +38,7 @@ PAGES = {
         Page("sparse-linear", "transformer", "grain", "05_efficient"),
         Page("training", "transformer", "model_training", "06_backward"),
         Page("exercises", "coursework", "edit_note"),
+        Page("practice", "coursework", "terminal"),
+        Page("glossary", "coursework", "translate"),
     )
 }

@@ -5,3 +5,8 @@ import os
 
 def is_on(name: str) -> bool:
     return os.environ.get(name, "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def is_graded() -> bool:
+    """Then nothing on the dashboard may give an exercise's answer away."""
+    return is_on("ATTN_GRADED")

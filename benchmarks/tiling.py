@@ -32,7 +32,8 @@ def beside_pytorch() -> None:
         ours, peer = map(min, zip(*rounds, strict=True))
         memory = cost.peak_bytes(N, method=ways[0]) / 2**20
         print(
-            f"causal={causal}: {1000 * ours:.0f} / {1000 * peer:.0f} ms = {ours / peer:.2f}, {memory:.1f} MiB"
+            f"causal={causal}: {1000 * ours:.0f} / {1000 * peer:.0f} ms",
+            f"= {ours / peer:.2f}, {memory:.1f} MiB",
         )
 
 
@@ -41,7 +42,8 @@ def slopes() -> None:
         times = [cost.time_attention(n, method=way) for n in SIZES]
         slope, memory = cost.log_log_slope(SIZES, times), cost.peak_bytes(SIZES[-1], method=way)
         print(
-            f"{name:8} slope {slope:.2f}, at the longest {1000 * times[-1]:.0f} ms and {memory / 2**20:.0f} MiB"
+            f"{name:8} slope {slope:.2f}, at the longest",
+            f"{1000 * times[-1]:.0f} ms and {memory / 2**20:.0f} MiB",
         )
 
 

@@ -3,6 +3,7 @@ import shutil
 import sys
 
 import pytest
+from assets import FOLDER as ASSETS
 from browser import CHROMIUM, chromium, dashboard
 from hypothesis import settings
 
@@ -34,6 +35,15 @@ def browser():
 def server(browser):
     with dashboard() as process:
         yield process.url
+
+
+@pytest.fixture(scope="session")
+def assets():
+    if not (ASSETS / "ready").exists():
+        pytest.skip(
+            "needs Pyodide and axe-core: run `python tests/assets.py`, with npm and a network"
+        )
+    return ASSETS
 
 
 @pytest.fixture(scope="session")

@@ -28,6 +28,13 @@ FAULTS = """() => {
 }"""
 
 
+SERIOUS = """async () => {
+  const { violations } = await axe.run('[data-testid="stMainBlockContainer"]');
+  return violations.filter((v) => ['serious', 'critical'].includes(v.impact))
+    .flatMap((v) => v.nodes.slice(0, 2).map((node) => `${v.id}: ${node.html.slice(0, 170)}`));
+}"""
+
+
 @pytest.fixture
 def open_page(browser, server):
     """Whatever a test does, no script may fail and no other host may be asked."""
@@ -66,7 +73,7 @@ def query(page):
 
 @pytest.mark.parametrize(("lang", "width", "theme"), [("en", 1280, "light"), ("ja", 390, "dark")])
 @pytest.mark.parametrize("name", PAGES)
-def test_page_draws(open_page, name, lang, width, theme):
+def test_page_draws(open_page, assets, name, lang, width, theme):
     page = open_page(f"{'' if name == 'start' else name}?lang={lang}", width, color_scheme=theme)
     if PAGES[name].section != "coursework":
         assert page.locator("svg.marks").first.bounding_box()["y"] < 600
@@ -75,6 +82,8 @@ def test_page_draws(open_page, name, lang, width, theme):
         settle(page)
     assert page.evaluate(FAULTS) == []
     assert page.evaluate("document.documentElement.lang") == lang
+    page.evaluate((assets / "axe/axe.min.js").read_text("utf-8"))
+    assert page.evaluate(SERIOUS) == []
 
 
 def test_the_browsers_language_is_the_default_and_the_choice_follows_the_reader(open_page):

@@ -53,8 +53,9 @@ def test_softmax():
         assert ("NaN" in printed(charts(visit("softmax", size=size))["naive_softmax"])) == broken
     assert "q · k = 0**" in prose(visit("softmax", angle="90"))
     assert "q · k = -6**" in prose(visit("softmax", angle="180", length="3"))
-    assert printed(charts(visit("softmax", temperature="0.1"))["weights"])[0] == "1"
-    assert "entropy 1.39" in prose(visit("softmax", scores="3_3_3_3"))
+    frames = np.array(printed(shown["weights"]), float).reshape(-1, 5)  # by temperature
+    assert frames[0, 0] == 1 and (np.diff(frames[:, -1]) >= 0).all()
+    assert printed(charts(visit("softmax", scores="3_3_3_3"))["weights"])[4] == "1.39"
 
 
 def test_library():
@@ -229,9 +230,12 @@ def test_block():
 def test_flash():
     app = visit("flash")
     assert max(charts(app)["gaps"]["bars"]["end"]) < 1e-14 and "exact" in right_answer(app)
-    errors = [table(charts(visit("flash", step=step))["state"])[:, -1] for step in "13"]
-    assert errors[0].all() and not errors[1].any()
-    assert visit("flash", causal="true").slider[0].max < app.slider[0].max
+    cells = charts(app)["tile"]["cells"]
+    errors = np.reshape(cells["text"], (-1, 6, 10))[:, :3, -1]
+    assert "0" not in errors[0] and set(errors[2]) == {"0"}
+    assert max(charts(visit("flash", causal="true"))["tile"]["cells"]["frame"]) < max(
+        cells["frame"]
+    )
     sound(next(b for b in app.button if "Measure" in b.label).click().run())
     plain, tiled = (curve(charts(app)["memory"], name)[-1] for name in ("Plain", "Tiled"))
     assert plain > 10 * tiled

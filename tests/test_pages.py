@@ -34,7 +34,7 @@ def test_page_runs_and_every_chart_has_alt_text(name, lang):
     assert app.title[0].value == texts.Text(lang, name)("title")
     assert not app.warning and "{{" not in prose(app)
     figures = charts(app)
-    assert figures
+    assert figures or name == "glossary"
     for chart in figures.values():
         assert bool(JAPANESE.search(chart["alt"])) == (lang == "ja")
     assert app.query_params == {"lang": lang}
@@ -94,7 +94,7 @@ def test_every_button_choice_and_slider_end_works(name):
 
 
 @pytest.mark.parametrize("junk", ["nan", "-7000", "1e999", "1_2_3", "![](x)<b>", "9" * 5000])
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", [name for name in PAGES if name != "glossary"])
 def test_a_mangled_link_shows_the_defaults_and_says_so(name, junk):
     query = {control: junk for control in controls_of(name) if control not in ("text", "name")}
     app = visit(name, unknown="x", **query)

@@ -54,7 +54,7 @@ def heatmap(
     flat = values.ravel()
     size = np.abs(np.where(np.isfinite(flat), flat, 0))
     shade = (
-        size**0.75
+        size.clip(0, 1) ** 0.75
         if weights
         else 0.85 * (size - smallest).clip(0) / ((largest or size.max()) - smallest or 1)
     )

@@ -1,7 +1,7 @@
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import Series, bars, heatmap, lines
+from attn_app.charts import Series, animated, bars, heatmap, lines
 from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
 from attn_app.models.recorded import BANKS, PAIRS
@@ -67,24 +67,21 @@ page.say("bank")
 senses = [sense for sense, sentences in enumerate(BANKS.values()) for _ in sentences]
 same, other = similarity_by_group(saved["bank"], senses)
 view, side = stage()
-with side, page.play():
-    depth = page.slider("depth", 0, 6, 6, 1)
 names = [
     f"{t(f'sense.{sense}')} {n + 1}" for sense, texts in BANKS.items() for n in range(len(texts))
 ]
 with side:
     sentences = (text.replace("bank", "**bank**") for texts in BANKS.values() for text in texts)
     st.caption("  \n".join(f"{name}: {text}" for name, text in zip(names, sentences, strict=True)))
-    page.say("senses", same=same[depth], other=other[depth])
+    page.say("senses", same=same[-1], other=other[-1])
 with view:
-    page.figure(
-        "bank", heatmap(cosines(saved["bank"][depth]), names, names, smallest=0.5), depth=depth
-    )
+    frames = [heatmap(table, names, names, smallest=0.5) for table in cosines(saved["bank"])]
+    page.figure("bank", animated(frames, t("slider"), 0, 1, start=-1))
     series = [
         Series(t("same"), range(7), same, "weight", "dots"),
         Series(t("other"), range(7), other, "other", "dashed"),
     ]
-    page.figure("layers", lines(series, t("control.depth"), t("cosine"), height=240))
+    page.figure("layers", lines(series, t("slider"), t("cosine"), height=240))
 
 page.formula(cosines, similarity_by_group)
 page.finish()

@@ -1,6 +1,7 @@
 import numpy as np
 import streamlit as st
 
+from attn_app import settings
 from attn_app.charts import heatmap
 from attn_app.lesson import Lesson
 from attn_course.catalog import ASSIGNMENTS, WRITTEN_POINTS
@@ -34,6 +35,8 @@ with side:
         type="primary",
         on_click="ignore",
     )
+    if not settings.is_graded():
+        page.link("practice", t("in_browser"), function=assignment.functions[0])
     page.note("read_first")
     with st.container(gap="xxsmall"):
         for lesson in assignment.lessons:

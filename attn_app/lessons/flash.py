@@ -2,7 +2,7 @@ import numpy as np
 import streamlit as st
 
 from attn_app import heavy
-from attn_app.charts import Series, bars, heatmap, lines
+from attn_app.charts import Series, animated, bars, heatmap, lines
 from attn_app.lesson import Lesson, stage
 from attn_app.units import in_bytes
 from attn_core import attention_trace, causal_mask, cost, examples, tiled
@@ -15,24 +15,18 @@ _, _, Q, K, V = examples.cat_on_mat(4)
 
 view, side = stage()
 with side, page.play():
-    size = page.choice("tile", [1, 2, 3], 2, label=lambda s: f"3 × {s}", clears=["step"])
-    causal = page.toggle("causal", clears=["step"])
-    steps = list(tiled.tiles(Q, K, V, causal, (3, size)))
-    step = steps[page.slider("step", 1, len(steps), 1, 1) - 1]
+    size = page.choice("tile", [1, 2, 3], 2, label=lambda s: f"3 × {s}")
+    causal = page.toggle("causal")
 plain = attention_trace(Q, K, V, causal_mask(6) if causal else None)
-with view:
-    shown = np.full((6, 6), np.nan)
+frames, names = [], [*WORDS, t("max"), t("total"), t("output"), t("error")]
+for step in tiled.tiles(Q, K, V, causal, (3, size)):
+    shown = np.full((6, 10), np.nan)
     shown[step.queries, step.keys] = plain.masked[step.queries, step.keys]
-    page.figure(
-        "tile",
-        heatmap(
-            shown, WORDS, WORDS, axes=page.axes, blocked=np.isnan(shown), largest=3, blank=True
-        ),
-    )
-    names = [t("max"), t("total"), t("output", number=1), t("output", number=2), t("error")]
     error = distance_moved(step.output, plain.output[step.queries])
-    state = np.column_stack([*step.state[:2], step.output, error])
-    page.figure("state", heatmap(state, WORDS[step.queries], names, tone="value", largest=4))
+    shown[step.queries, 6:] = np.column_stack([*step.state[:2], step.output[:, 0], error])
+    frames.append(heatmap(shown, WORDS, names, blocked=np.isnan(shown), largest=4, blank=True))
+with view:
+    page.figure("tile", animated(frames, t("slider"), 1, 1, start=0))
 with side:
     page.say("walk")
     page.note("random")

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import Series, bars, heatmap, lines
+from attn_app.charts import Series, animated, bars, heatmap, lines
 from attn_app.lesson import Lesson, stage
 from attn_app.models import asking
 from attn_app.units import in_bytes
@@ -13,7 +13,7 @@ from attn_core.cache import SmallDecoder, cache_bytes
 from attn_core.pretrained import load
 from attn_core.pretrained.offered import TEXT_MODELS
 
-PROMPT, LONGEST, REAL_STEPS = "cat", 32, 10
+PROMPT, LONGEST, REAL_STEPS, SHOWN = "cat", 32, 10, 7
 page = Lesson("kv-cache")
 t = page.t
 
@@ -30,18 +30,22 @@ def letters(run: Any, count: int) -> str:
 
 view, side = stage()
 with side, page.play():
-    step = page.slider("step", 1, 8, 4, 1)
     use_cache = page.toggle("cache", True)
 kept, redone = generate(True), generate(False)
-run, tokens = kept if use_cache else redone, list(PROMPT + letters(kept, step - 1))
-with view:
-    n = len(tokens)
-    is_new = (causal_mask(n) == 0) & (np.arange(n)[:, None] >= n - run.projected[step - 1])
-    page.figure(
-        "work", heatmap(is_new * 1.0, tokens, tokens, axes=page.axes, blocked=~is_new, blank=True)
+run, frames = kept if use_cache else redone, []
+place = np.arange(len(PROMPT) + SHOWN - 1)
+for step in range(SHOWN):
+    n = len(PROMPT) + step
+    tokens = list((PROMPT + letters(run, step)).ljust(len(place), "·"))
+    is_query = (n - run.projected[step] <= place) & (place < n)
+    is_new = (causal_mask(len(place)) == 0) & is_query[:, None]
+    frames.append(
+        heatmap(is_new * 1.0, tokens, tokens, axes=page.axes, blocked=~is_new, blank=True)
     )
+with view:
+    page.figure("work", animated(frames, t("slider"), 1, 1, start=3))
 with side:
-    page.say("step", projected=run.projected[step - 1], letter=letters(run, step)[-1])
+    page.say("step", projected=sum(run.projected[:SHOWN]), count=SHOWN)
     page.note("untrained")
 
 if card := page.predict(right="a"):
@@ -63,9 +67,7 @@ for column, field in zip(st.columns(2), ("projected", "scored"), strict=True):
         )
     ]
     with column:
-        page.figure(
-            field, lines(series, t("control.step"), t(f"axis.{field}"), log="y", height=250)
-        )
+        page.figure(field, lines(series, t("slider"), t(f"axis.{field}"), log="y", height=250))
 
 page.say("memory")
 view, side = stage()

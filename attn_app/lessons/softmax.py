@@ -1,7 +1,7 @@
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import Points, bars, plane
+from attn_app.charts import Points, animated, bars, plane
 from attn_app.lesson import Lesson, stage
 from attn_core import arithmetic, attention_entropy, softmax
 from attn_core.probabilities import naive_softmax, tempered_softmax
@@ -34,12 +34,15 @@ page.say("play")
 view, side = stage()
 with side, page.play():
     scores = page.matrix("scores", SCORES[None], columns=WORDS)[0]
-    temperature = page.slider("temperature", 0.1, 5.0, 1.0, 0.1)
     added = page.slider("add", -1000, 1000, 0, 50)
-weights = tempered_softmax(scores + added, temperature)
+frames = []
+for temperature in np.arange(1, 51) / 10:
+    weights = tempered_softmax(scores + added, temperature)
+    values, tones = [*weights, attention_entropy(weights)], ["weight"] * 4 + ["muted"]
+    frames.append(bars([*WORDS, page.t("entropy")], values, tone=tones, largest=1.4))
 with view:
     page.figure("scores", bars(WORDS, scores + added, tone="muted"))
-    page.figure("weights", bars(WORDS, weights, largest=1), entropy=attention_entropy(weights))
+    page.figure("weights", animated(frames, page.t("slider"), 0.1, 0.1, start=9))
 page.say("temperature")
 
 page.say("overflow")

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from attn_app import settings
 from attn_app.charts import arcs, bars, heatmap
 from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
@@ -65,7 +66,9 @@ with st.grid(4, border=True, min_column_width=200):
 
 page.say("route")
 with st.grid(3, border=True):
-    for name in list(PAGES)[1:]:
+    for name in (
+        name for name in list(PAGES)[1:] if name != "practice" or not settings.is_graded()
+    ):
         with st.container(gap="xxsmall"):
             page.link(name)
             st.caption(Text(t.lang, name)("summary"))

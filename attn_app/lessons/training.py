@@ -107,7 +107,8 @@ with side:
             ),
             accuracy=run.accuracy,
         )
-page.say("learning")
+with view:
+    page.say("learning")
 
 if card := page.predict(right="b"):
     with card:
@@ -118,7 +119,7 @@ with page.play():
     name = page.choice("race", list(training.RACES))
 start = st.empty()
 ran = all(heavy.known(setup) for seed in SEEDS for setup in training.contestants(name, seed))
-if ran or start.button(t("start_race"), type="primary", icon=":material/flag:"):
+if ran or start.button(t("start_race"), key="start-race", type="primary", icon=":material/flag:"):
     start.empty()
     race(name, SEEDS)
 

@@ -36,7 +36,6 @@ W_Q, W_K, W_V = torch.randn(4, 5), torch.randn(4, 5), torch.randn(4, 3)
 values |= {"W_Q": W_Q, "W_K": W_K, "W_V": W_V, "self": sdpa(X @ W_Q, X @ W_K, X @ W_V)}
 values["attention"] = jacobian(lambda X: sdpa(X @ W_Q, X @ W_K, X @ W_V)[-1], X).transpose(0, 1)
 
-arrays = {name: value.detach().numpy() for name, value in values.items()}
 heads = torch.nn.MultiheadAttention(4, 2, bias=False, batch_first=True).requires_grad_(False)
 X = values["heads_X"] = torch.randn(2, 3, 4)
 values["heads_W"] = torch.cat([heads.in_proj_weight, heads.out_proj.weight]).view(4, 4, 4).mT
@@ -49,4 +48,5 @@ upstream = values["upstream"] = torch.randn(2, 3, 4, 7)
 grads = torch.autograd.functional.vjp(sdpa, (Q, K, V), upstream)[1]
 values |= {f"grad_{name}": grad for name, grad in zip("QKV", grads, strict=True)}
 
+arrays = {name: value.detach().numpy() for name, value in values.items()}
 np.savez(Path(__file__).parents[1] / "data" / "torch.npz", **arrays)

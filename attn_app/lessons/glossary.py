@@ -1,0 +1,28 @@
+import streamlit as st
+
+from attn_app import texts
+from attn_app.lesson import Lesson
+
+page = Lesson("glossary")
+t = page.t
+english, japanese, own = (texts.load(lang, "glossary") for lang in ("en", "ja", t.lang))
+
+wish = page.text("text", "").strip().casefold()
+rows = []
+for key in (key for key in own if key.startswith("term.")):
+    _, lesson, _ = key.split(".")
+    names, meaning = (
+        [side[key].split("|")[0] for side in (english, japanese)],
+        own[key].split("|")[1],
+    )
+    if wish in " ".join([*names, meaning]).casefold():
+        path = "./" if lesson == "start" else lesson
+        link = f"[{texts.Text(t.lang, lesson)('menu')}]({path}?lang={t.lang})"
+        rows.append(f"| **{names[0]}** | **{names[1]}** | {meaning} {link} |")
+if rows:
+    st.container(key="glossary").markdown(
+        "\n".join([f"| English | 日本語 | {t('meaning')} |", "|---|---|---|", *rows])
+    )
+else:
+    st.info(t("nothing"))
+page.finish()

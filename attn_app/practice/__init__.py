@@ -1,0 +1,1 @@
+"""The Practice page's server side. It sends inputs and judges results, and never sees code."""
