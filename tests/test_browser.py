@@ -9,6 +9,7 @@ from browser import settle
 from playwright.sync_api import expect
 
 from attn_app.pages import PAGES
+from attn_app.texts import Text
 from attn_course.catalog import ASSIGNMENTS
 
 expect.set_options(timeout=20_000)
@@ -29,7 +30,8 @@ FAULTS = """() => {
 
 
 SERIOUS = """async () => {
-  const { violations } = await axe.run('[data-testid="stMainBlockContainer"]');
+  const { violations } = await axe.run(
+    '[data-testid="stMainBlockContainer"]', { resultTypes: ['violations'] });
   return violations.filter((v) => ['serious', 'critical'].includes(v.impact))
     .flatMap((v) => v.nodes.slice(0, 2).map((node) => `${v.id}: ${node.html.slice(0, 170)}`));
 }"""
@@ -72,18 +74,25 @@ def query(page):
 
 
 @pytest.mark.parametrize(("lang", "width", "theme"), [("en", 1280, "light"), ("ja", 390, "dark")])
-@pytest.mark.parametrize("name", PAGES)
-def test_page_draws(open_page, assets, name, lang, width, theme):
-    page = open_page(f"{'' if name == 'start' else name}?lang={lang}", width, color_scheme=theme)
-    if PAGES[name].section != "coursework":
-        assert page.locator("svg.marks").first.bounding_box()["y"] < 600
-        page.locator(".st-key-guess-a button").click()
-        expect(page.locator(".st-key-predict svg.marks").first).to_be_visible()
-        settle(page)
-    assert page.evaluate(FAULTS) == []
-    assert page.evaluate("document.documentElement.lang") == lang
+@pytest.mark.parametrize("part", [0, 1])
+def test_pages_draw_and_axe_finds_nothing_serious(open_page, assets, part, lang, width, theme):
+    page, faults = open_page(f"glossary?lang={lang}", width, color_scheme=theme), {}
     page.evaluate((assets / "axe/axe.min.js").read_text("utf-8"))
-    assert page.evaluate(SERIOUS) == []
+    for number, name in list(enumerate(PAGES))[part::2]:
+        page.get_by_test_id("stSidebarNavLink").nth(number).dispatch_event("click")
+        expect(page.locator("h1")).to_have_text(Text(lang, name)("title"))
+        settle(page)
+        if PAGES[name].section != "coursework":
+            page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")
+            assert page.locator("svg.marks").first.bounding_box()["y"] < 600, name
+            page.locator(".st-key-guess-a button").click()
+            expect(page.locator(".st-key-predict [class*=st-key-figure-]").first).to_be_visible()
+            settle(page)
+        page.mouse.move(0, 0)
+        page.evaluate("Promise.allSettled(document.getAnimations().map((a) => a.finished))")
+        faults[name] = page.evaluate(FAULTS) + page.evaluate(SERIOUS)
+        assert page.evaluate("document.documentElement.lang") == lang
+    assert {name: found for name, found in faults.items() if found} == {}
 
 
 def test_the_browsers_language_is_the_default_and_the_choice_follows_the_reader(open_page):

@@ -6,4 +6,9 @@ if (!history.pushState.keepsPage) {
       ? history.replaceState(state, title, url)
       : push(state, title, url);
   history.pushState.keepsPage = true;
+
+  // Code and formulas may scroll sideways, which a keyboard can do only if they take the focus.
+  new MutationObserver(() => {
+    for (const box of document.querySelectorAll(":is(pre, .katex-display):not([tabindex])")) box.tabIndex = 0;
+  }).observe(document.body, { childList: true, subtree: true });
 }
