@@ -29,11 +29,8 @@ def figure(
             address.change(dict(zip(picks, cell, strict=False)))
 
     with st.container(border=True, key=f"figure-{key}", gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.markdown(f"**{title}**", width="stretch")
-            numbers = st.popover(
-                t("numbers"), type="tertiary", key=f"numbers-{key}", on_change="rerun"
-            )
+        st.markdown(f"**{title}**")
+        numbers = st.popover(t("numbers"), type="tertiary", key=f"numbers-{key}", on_change="rerun")
         if numbers.open:
             table = chart.numbers()
             numbers.html(as_html(table, title))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -129,10 +129,18 @@ class Lesson(Controls):
             self._notice.warning(self.t("notice.link", names=", ".join(names)))
         address.publish(self.changed)
 
-    def link(self, page: str, label: str | None = None, icon: str = "", **query: str) -> None:
+    def link(
+        self,
+        page: str,
+        label: str | None = None,
+        icon: str = "",
+        width: Literal["content", "stretch"] = "content",
+        **query: str,
+    ) -> None:
         st.page_link(
             st.session_state.pages[page],
             label=label,
+            width=width,
             icon=f":material/{icon or PAGES[page].icon}:",
             query_params={"lang": self.t.lang, **query},
         )

@@ -1,5 +1,6 @@
 """What surrounds every page: settings, style and navigation."""
 
+import gc
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +24,23 @@ def run() -> None:
     st.logo(static("logo.svg"), icon_image=static("icon.svg"), size="large")
     st.html(f"<style>{static('style.css')}</style>")
 
-    st.session_state.pages = pages = {
+    if st.session_state.get("pages_lang") != lang:  # making them costs more than a small lesson
+        st.session_state.pages, st.session_state.pages_lang = _pages(lang), lang
+    pages = st.session_state.pages
+    sections: dict[str, list[st.Page]] = {}
+    for name, page in PAGES.items():
+        sections.setdefault(Text(lang)(f"section.{page.section}"), []).append(pages[name])
+    current = st.navigation(sections, expanded=True)
+    st.set_page_config(page_title=f"{current.title} · Attention Lab")
+    # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
+    script = f"<script>document.documentElement.lang = '{lang}'; {static('page.js')}</script>"
+    st.sidebar.html(script, unsafe_allow_javascript=True)
+    current.run()
+    _settle()
+
+
+def _pages(lang: str) -> dict[str, st.Page]:
+    return {
         name: st.Page(
             page.script,
             title=Text(lang, name)("menu"),
@@ -34,12 +51,10 @@ def run() -> None:
         )
         for name, page in PAGES.items()
     }
-    sections: dict[str, list[st.Page]] = {}
-    for name, page in PAGES.items():
-        sections.setdefault(Text(lang)(f"section.{page.section}"), []).append(pages[name])
-    current = st.navigation(sections, expanded=True)
-    st.set_page_config(page_title=f"{current.title} · Attention Lab")
-    # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
-    script = f"<script>document.documentElement.lang = '{lang}'; {static('page.js')}</script>"
-    st.sidebar.html(script, unsafe_allow_javascript=True)
-    current.run()
+
+
+@cache
+def _settle() -> None:
+    """The libraries' objects live for ever, and walking them at each collection stalls everyone."""
+    gc.collect()
+    gc.freeze()

@@ -65,11 +65,12 @@ with st.grid(4, border=True, min_column_width=200):
         page.say(f"use.{use}")
 
 page.say("route")
-with st.grid(3, border=True):
-    for name in (
-        name for name in list(PAGES)[1:] if name != "practice" or not settings.is_graded()
-    ):
-        with st.container(gap="xxsmall"):
-            page.link(name)
-            st.caption(Text(t.lang, name)("summary"))
+with st.container(key="route"), st.grid(3, gap="xsmall"):
+    for name in list(PAGES)[1:]:
+        if name != "practice" or not settings.is_graded():
+            page.link(
+                name,
+                f"**{Text(t.lang, name)('menu')}** {Text(t.lang, name)('summary')}",
+                width="stretch",
+            )
 page.finish()
