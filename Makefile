@@ -25,6 +25,8 @@ exercises: $(READY)
 benchmark: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.reruns
 	$(BIN)/python -m benchmarks.load
+	$(BIN)/python -m benchmarks.paint
+	$(BIN)/python -m benchmarks.rehearsal
 	$(BIN)/python -m benchmarks.grading --large
 	$(BIN)/python -m benchmarks.models
 	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m benchmarks.tiling --large

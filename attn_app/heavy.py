@@ -38,7 +38,9 @@ def result(key: Hashable, work: Callable[[], T], t: Text) -> T | None:
 def on_request(key: Hashable, work: Callable[[], T], t: Text) -> T | None:
     """A button, until someone has pressed it."""
     place = st.empty()
-    if known(key) or place.button(t("measure"), icon=":material/timer:", type="primary"):
+    if known(key) or place.button(
+        t("measure"), key="measure", icon=":material/timer:", type="primary"
+    ):
         place.empty()
         return result(key, work, t)
     return None

@@ -65,7 +65,7 @@ with st.grid(4, border=True, min_column_width=200):
         page.say(f"use.{use}")
 
 page.say("route")
-with st.container(key="route"), st.grid(3, gap="xsmall"):
+with st.container(key="route"), st.grid(3):
     for name in list(PAGES)[1:]:
         if name != "practice" or not settings.is_graded():
             page.link(

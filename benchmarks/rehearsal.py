@@ -1,0 +1,32 @@
+"""The server on one core, as on Community Cloud, while every page and model is visited."""
+
+import asyncio
+from urllib.parse import urlencode
+
+import psutil
+
+from attn_app.pages import PAGES
+from attn_core.pretrained.offered import TEXT_MODELS
+from attn_course.language import LANGUAGES
+from benchmarks.client import Visitor, peak_megabytes, server
+
+
+async def visit_all(port: int, pid: int) -> None:
+    for name in PAGES:
+        for lang in LANGUAGES:
+            visitor = await Visitor.arrive(port, name, f"lang={lang}")
+            await visitor.press("guess-a")
+            await visitor.press("measure")
+            await visitor.leave()
+    print(f"every page: {peak_megabytes(pid):.0f} MB")
+    for key in TEXT_MODELS:
+        query = urlencode({"model": key, "text": " cat" * 125})
+        await (visitor := await Visitor.arrive(port, "explorer", query)).press("download-text")
+        await visitor.leave()
+    print(f"and every model on 128 tokens: {peak_megabytes(pid):.0f} MB")
+
+
+if __name__ == "__main__":
+    psutil.Process().cpu_affinity([0])  # the server inherits it
+    with server() as (port, pid):
+        asyncio.run(visit_all(port, pid))
