@@ -12,7 +12,7 @@ run: $(READY)
 	$(BIN)/streamlit run app.py $(ARGS)
 
 test: $(READY) .test-assets/ready
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
