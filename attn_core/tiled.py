@@ -1,6 +1,6 @@
 """Exact attention one tile at a time, as in FlashAttention: the n x m table never exists."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,28 @@ def online_softmax_step(
     return running_max, total, shrink[..., None] * accumulator + e @ V
 
 
+def _unshifted_step(
+    state: tuple[ArrayLike, ArrayLike, ArrayLike],
+    scores: Array,
+    V: Array,
+    *,
+    overwrite: bool,
+) -> State:
+    """The same for scores known to be small: with 0 as the shift, two passes are saved."""
+    (top, total, accumulator), scores, V = _checked(state, scores, V)
+    e = np.exp(scores, out=scores if overwrite else None)
+    return top, total + e @ np.ones(e.shape[-1], e.dtype), accumulator + e @ V
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _is_mild(Q: Array, K: Array, V: Array) -> bool:
+    """Whether exp needs no shift, since |q·k| is at most |q| |k|."""
+    q, k, v = (
+        np.einsum("...d,...d", x, x).max(initial=0) ** 0.5 for x in (Q, K, V)
+    )
+    return bool(q * k * score_scale(Q.shape[-1]) < 25 and 1e-15 < v < 1e15)
+
+
 class Tile(NamedTuple):
     queries: slice
     keys: slice
@@ -48,7 +70,12 @@ class Tile(NamedTuple):
 
 
 def tiles(
-    Q: Array, K: Array, V: Array, causal: bool, size: tuple[int, int]
+    Q: Array,
+    K: Array,
+    V: Array,
+    causal: bool,
+    size: tuple[int, int],
+    fold: Callable[..., State] = online_softmax_step,
 ) -> Iterator[Tile]:
     """For each band of queries, walk along the keys."""
     n, m = Q.shape[-2], K.shape[-2]
@@ -64,9 +91,7 @@ def tiles(
             if causal and keys.stop - 1 > last_key.min():
                 future = np.arange(keys.start, keys.stop) > last_key
                 np.copyto(scores, -np.inf, where=future)
-            state = online_softmax_step(
-                state, scores, V[..., keys, :], overwrite=True
-            )
+            state = fold(state, scores, V[..., keys, :], overwrite=True)
             yield Tile(rows, keys, state)
 
 
@@ -89,7 +114,8 @@ def tiled_attention(
     output = np.zeros(
         (*batch, Q.shape[-2], V.shape[-1]), np.result_type(Q, K, V)
     )
-    for step in tiles(Q, K, V, causal, tile):
+    fold = _unshifted_step if _is_mild(Q, K, V) else online_softmax_step
+    for step in tiles(Q, K, V, causal, tile, fold):
         reach = K.shape[-2] - (Q.shape[-2] - step.queries.stop) * causal
         if step.keys.stop == reach:
             output[..., step.queries, :] = step.output
