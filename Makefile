@@ -20,7 +20,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 exercises: $(READY)
-	$(BIN)/python -m attn_course.build
+	$(BIN)/python -m attn_course.notebooks.build
 
 benchmark: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.reruns
@@ -33,7 +33,7 @@ benchmark: $(READY) $(PEERS)/.installed
 	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m benchmarks.tiling --large
 
 screenshot: $(READY)
-	$(BIN)/python -m tests.browser
+	$(BIN)/python -m tests.support.browser
 
 reference: $(PEERS)/.installed
 	$(PEERS)/bin/python tests/reference/make_torch_values.py
@@ -48,8 +48,8 @@ record: $(READY)
 	$(BIN)/python -m attn_app.record
 
 # Without npm or a network this fails, and the tests that need it say so.
-.test-assets/ready: tests/assets.py | $(READY)
-	-$(BIN)/python tests/assets.py
+.test-assets/ready: tests/support/assets.py | $(READY)
+	-$(BIN)/python tests/support/assets.py
 
 editor:
 	cd editor && npm install --no-package-lock && npm run build

@@ -5,7 +5,7 @@ Streamlit's own binding stores displayed labels, which would tie a link to one l
 
 import streamlit as st
 
-from attn_course.language import LANGUAGES
+from attn_course.translation import LANGUAGES
 
 
 def begin() -> str:

@@ -9,9 +9,9 @@ import streamlit as st
 
 from attn_app import address
 from attn_app.main import static
-from attn_app.texts import Text
 from attn_app.words import MAX_CHARACTERS
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
+from attn_course.translation import Translator
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
@@ -27,7 +27,7 @@ _TONES = {
 class Controls:
     """The label of a control called NAME is the text `control.NAME`."""
 
-    def __init__(self, page: str, text: Text) -> None:
+    def __init__(self, page: str, text: Translator) -> None:
         self._page, self._t = page, text
         self.names: list[str] = []
         self.changed: dict[str, str] = {}  # those that are not at their default

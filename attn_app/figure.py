@@ -11,12 +11,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from attn_app import address
 from attn_app.charts import Chart, Table
-from attn_app.texts import Text
-from attn_course.spreadsheets import as_text
+from attn_course.files.spreadsheets import escape_formula
+from attn_course.translation import Translator
 
 
 def figure(
-    key: str, chart: Chart, title: str, alt: str, t: Text, picks: tuple[str, ...] = ()
+    key: str, chart: Chart, title: str, alt: str, t: Translator, picks: tuple[str, ...] = ()
 ) -> None:
     """`picks` names the controls that a click sets to the cell's row and column."""
 
@@ -67,5 +67,7 @@ def as_html(table: Table, title: str) -> str:
 
 def as_csv(table: Table) -> bytes:
     out = io.StringIO()
-    csv.writer(out).writerows([as_text(v) if isinstance(v, str) else v for v in r] for r in table)
+    csv.writer(out).writerows(
+        [escape_formula(v) if isinstance(v, str) else v for v in r] for r in table
+    )
     return out.getvalue().encode("utf-8-sig")  # Excel needs the mark to read Japanese

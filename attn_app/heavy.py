@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import streamlit as st
 
 from attn_app.models import service
-from attn_app.texts import Text
+from attn_course.translation import Translator
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ def known(key: Hashable) -> bool:
     return service.remembered(key) is not None
 
 
-def result(key: Hashable, work: Callable[[], T], t: Text) -> T | None:
+def result(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
     """None if too many are waiting, in which case the page says so."""
     kept: _Kept[T] | None = service.remembered(key)
     try:
@@ -36,7 +36,7 @@ def result(key: Hashable, work: Callable[[], T], t: Text) -> T | None:
     return kept.value
 
 
-def on_request(key: Hashable, work: Callable[[], T], t: Text) -> T | None:
+def on_request(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
     """A button that measures, or once someone has pressed it, measures again."""
     place = st.empty()
     is_wanted = st.session_state.pop("measure_again", False) or known(key)
@@ -55,7 +55,7 @@ def _again(key: Hashable) -> None:
     st.session_state.measure_again = True
 
 
-def check_times(seconds: Sequence[float], t: Text) -> None:
+def check_times(seconds: Sequence[float], t: Translator) -> None:
     """Of quadratic work at doubling sizes. Each should be about four times the last."""
     if any(not 2 < later / earlier < 10 for earlier, later in pairwise(seconds)):
         st.info(t("unsteady"))

@@ -14,8 +14,8 @@ from attn_app import address, settings
 from attn_app.charts import Chart
 from attn_app.controls import Controls
 from attn_app.figure import figure
-from attn_app.pages import PAGES
-from attn_app.texts import Text
+from attn_app.texts import translator
+from attn_course.catalog import PAGES
 from attn_course.judge import EXERCISES
 
 NEAR_ANSWERS = ("naive_softmax", "rotate", "window_attention")
@@ -24,7 +24,7 @@ LANGUAGE_NAMES = {"en": "English", "ja": "日本語"}
 
 class Lesson(Controls):
     def __init__(self, name: str) -> None:
-        self.name, self.t = name, Text(st.session_state.lang, name)
+        self.name, self.t = name, translator(st.session_state.lang, name)
         super().__init__(name, self.t)
         self.axes = self.t("queries"), self.t("keys")
         self._top_bar()
@@ -38,7 +38,7 @@ class Lesson(Controls):
         place = f" · {siblings.index(self.name) + 1} / {len(siblings)}" * (len(siblings) > 1)
         st.session_state.language = self.t.lang
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.caption(self.t(f"section.{section}") + place, width="stretch")
+            st.caption(self.t(f"sections.{section}") + place, width="stretch")
             st.segmented_control(
                 "Language / 言語",
                 list(LANGUAGE_NAMES),
@@ -141,11 +141,13 @@ class Lesson(Controls):
                 following = names[names.index(self.name) + 1]
                 with st.container(horizontal=True):
                     if page.assignment:
-                        practice = self.t("practise", title=self.t(f"assignment.{page.assignment}"))
+                        practice = self.t(
+                            "practise", title=self.t(f"assignments.{page.assignment}.title")
+                        )
                         self.link("exercises", practice, assignment=page.assignment)
                     else:
                         self.link("exercises", self.t("practise_later"))
-                    title = Text(self.t.lang, following)("menu")
+                    title = self.t(f"pages.{following}")
                     self.link(following, self.t("next", title=title), "arrow_forward")
         if self.rejected:
             names = [f"`{name}`" for name in self.rejected]

@@ -8,8 +8,8 @@ import streamlit as st
 
 from attn_app import address, settings
 from attn_app.models import service
-from attn_app.pages import PAGES
-from attn_app.texts import Text
+from attn_app.texts import translator
+from attn_course.catalog import PAGES
 
 STATIC = Path(__file__).parent / "static"
 
@@ -30,7 +30,7 @@ def run() -> None:
     pages = st.session_state.pages
     sections: dict[str, list[st.Page]] = {}
     for name, page in PAGES.items():
-        sections.setdefault(Text(lang)(f"section.{page.section}"), []).append(pages[name])
+        sections.setdefault(translator(lang)(f"sections.{page.section}"), []).append(pages[name])
     current = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{current.title} · Attention Lab")
     # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
@@ -43,8 +43,8 @@ def run() -> None:
 def _pages(lang: str) -> dict[str, st.Page]:
     return {
         name: st.Page(
-            page.script,
-            title=Text(lang, name)("menu"),
+            page_script(name),
+            title=translator(lang)(f"pages.{name}"),
             icon=f":material/{page.icon}:",
             url_path=name,
             default=name == "start",
@@ -60,3 +60,8 @@ def _settle() -> None:
     service.share_one_heap()
     gc.collect()
     gc.freeze()
+
+
+def page_script(name: str) -> Path:
+    """Return the script that draws a page."""
+    return Path(__file__).parent / "lessons" / f"{name.replace('-', '_')}.py"

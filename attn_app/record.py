@@ -10,7 +10,7 @@ from attn_app.media.runs import RECORDED, study_samples
 from attn_app.models.reading import Reading
 from attn_app.models.recorded import BANKS, EXAMPLES, FOLDER, HEADS, PAIR_MODELS, PAIRS, PASSAGE
 from attn_core.pretrained import load
-from attn_core.pretrained.offered import TEXT_MODELS
+from attn_core.pretrained.catalog import TEXT_MODELS
 
 
 def record_example(key: str) -> dict[str, Any]:

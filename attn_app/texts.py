@@ -1,46 +1,24 @@
 """A page's words: prose in text/LANG/PAGE.md, and short labels in PAGE.toml.
 
-In the Markdown, `<!-- key -->` starts a passage. `{{name}}` or `{{name:.2f}}` takes a
-value. Values are numbers or the project's own words, never a visitor's.
+The values that fill a message are numbers or the project's own words, never a visitor's.
 """
 
-import re
-import tomllib
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+
+from attn_course.translation import Translator, course_messages, read_messages
 
 FOLDER = Path(__file__).parent / "text"
-PLACEHOLDER = re.compile(r"\{\{(\w+)(?::([^{}]*))?\}\}")
 
 
 @cache
-def load(lang: str, page: str) -> dict[str, str]:
-    labels, prose = (FOLDER / lang / f"{page}{suffix}" for suffix in (".toml", ".md"))
-    entries = dict(_flatten(tomllib.loads(labels.read_text("utf-8"))))
-    parts = re.split(r"<!-- ([\w.-]+) -->", prose.read_text("utf-8") if prose.exists() else "")
-    return entries | {key: text.strip() for key, text in zip(parts[1::2], parts[2::2], strict=True)}
+def page_messages(lang: str, page: str) -> dict[str, str]:
+    """Return the messages in one page's own files."""
+    return read_messages(sorted((FOLDER / lang).glob(f"{page}.*")))
 
 
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
-
-
-class Text:
-    """Looks a key up in one page's words, then in those that all pages share."""
-
-    def __init__(self, lang: str, page: str = "common") -> None:
-        self.lang = lang
-        self._own, self._common = load(lang, page), load(lang, "common")
-
-    def get(self, key: str) -> str | None:
-        return self._own.get(key, self._common.get(key))
-
-    def __call__(self, key: str, /, **values: object) -> str:
-        text = self._own[key] if key in self._own else self._common[key]
-        return PLACEHOLDER.sub(lambda found: format(values[found[1]], found[2] or ""), text)
+@cache
+def translator(lang: str, page: str = "common") -> Translator:
+    """Return a translator for a page's own messages, the shared ones and the catalogue's."""
+    shared = course_messages(lang, "catalog") | page_messages(lang, "common")
+    return Translator(lang, shared | page_messages(lang, page))

@@ -1,12 +1,12 @@
 """Large and small numbers as people say them."""
 
-from attn_app.texts import Text
+from attn_course.translation import Translator
 
 
-def in_words(count: float, t: Text) -> str:
+def in_words(count: float, t: Translator) -> str:
     """English counts in thousands and Japanese in ten thousands.
 
-    >>> in_words(4194304, Text("en")), in_words(4194304, Text("ja"))
+    >>> in_words(4194304, translator("en")), in_words(4194304, translator("ja"))
     ('4.19 million', '419万')
     """
     return _scaled(count, int(t("units.step")), t("units.names").split("|"))
@@ -20,9 +20,12 @@ def in_bytes(count: float) -> str:
     return _scaled(count, 1024, [" B", " KiB", " MiB", " GiB", " TiB", " PiB"])
 
 
-def as_share(share: float, t: Text) -> str:
-    """
-    >>> as_share(0.93, Text("en")), as_share(4e-10, Text("en")), as_share(4e-10, Text("ja"))
+def as_share(share: float, t: Translator) -> str:
+    """Write a share as a percentage, or as "1 part in …" when it is tiny.
+
+    >>> from attn_app.texts import translator
+    >>> en, ja = translator("en"), translator("ja")
+    >>> as_share(0.93, en), as_share(4e-10, en), as_share(4e-10, ja)
     ('93%', '1 part in 2.5 billion', '25億分の 1')
     """
     return f"{share:.0%}" if share >= 0.01 else t("units.one_in", count=in_words(1 / share, t))

@@ -2,7 +2,7 @@
 
 from attn_app.charts.base import number
 from attn_core import AttentionTrace
-from attn_core.arithmetic import softmax_terms
+from attn_core.demos.arithmetic import softmax_terms
 
 
 def working(trace: AttentionTrace, step: str, i: int, j: int) -> str:

@@ -1,18 +1,22 @@
 """Self-attention in NumPy, short enough to be read as the textbook.
 
-Read in this order: probabilities.py, masks.py, attention.py, heads.py, positions.py, block.py.
-Every function exported here takes any leading batch axes, keeps float32 as float32,
-and leaves its arguments unchanged. There are n queries (rows) and m keys (columns).
+Read this folder in the order of the course: probabilities, attention, masks,
+heads, positions, block, tiled, cache, approximate. The subfolders hold what you
+can skip.
+
+Every function exported here takes any leading batch axes, keeps float32 as
+float32, and leaves its arguments unchanged. There are n queries (rows) and m
+keys (columns).
 """
 
 from attn_core.attention import (
-    AttentionTrace,
     attention_backward,
-    attention_trace,
     scaled_dot_product_attention,
     self_attention,
 )
 from attn_core.cache import cached_attention
+from attn_core.demos.steps import AttentionTrace, attention_trace
+from attn_core.fast.tiled import tiled_attention
 from attn_core.heads import merge_heads, multi_head_attention, split_heads
 from attn_core.masks import (
     causal_mask,
@@ -22,7 +26,8 @@ from attn_core.masks import (
 )
 from attn_core.positions import rope, sinusoidal_encoding
 from attn_core.probabilities import attention_entropy, softmax, softmax_backward
-from attn_core.tiled import online_softmax_step, tiled_attention
+from attn_core.support import moved_names
+from attn_core.tiled import online_softmax_step
 
 __all__ = [
     "AttentionTrace",
@@ -46,3 +51,6 @@ __all__ = [
     "split_heads",
     "tiled_attention",
 ]
+
+
+moved_names.install()

@@ -1,12 +1,12 @@
 """Attention: n queries each take a weighted average of m values."""
 
 import math
-from typing import NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import (
+from attn_core.masks import masked_softmax
+from attn_core.probabilities import softmax_backward, tempered_softmax
+from attn_core.support.arrays import (
     Array,
     as_factors,
     as_floats,
@@ -14,8 +14,7 @@ from attn_core.arrays import (
     check_gradient,
     summed_to,
 )
-from attn_core.masks import apply_mask, masked_softmax
-from attn_core.probabilities import softmax_backward, tempered_softmax
+from attn_core.support.checks import output_shape
 
 
 def scaled_dot_product_attention(
@@ -26,7 +25,10 @@ def scaled_dot_product_attention(
     *,
     scale: float | None = None,
 ) -> tuple[Array, Array]:
-    """softmax(Q Kᵀ / √d_k + mask) V, and the weights that it used.
+    """Return softmax(Q Kᵀ / √d_k + mask) V, and the weights that it used.
+
+    As in PyTorch, a NaN in V reaches the output even if its key is blocked,
+    since 0 × NaN is NaN.
 
     >>> output, weights = scaled_dot_product_attention([[1]], [[1], [0]], [[10], [0]])
     >>> output.round(2), weights.round(3)
@@ -49,7 +51,7 @@ def attention_backward(
     weights: Array | None = None,  # the forward pass's, masked or not
     scale: float | None = None,
 ) -> tuple[Array, Array, Array]:
-    """The gradients for Q, K and V: the four steps in reverse.
+    """Return the gradients for Q, K and V: the four steps in reverse.
 
     >>> attention_backward([[1]], [[0], [0]], [[1], [0]], [[1]])[1]
     array([[ 0.25],
@@ -58,26 +60,23 @@ def attention_backward(
     (Q, K, V), G = as_qkv(Q, K, V), as_floats(grad_output)
     if weights is None:
         weights = scaled_dot_product_attention(Q, K, V, scale=scale)[1]
-    check_gradient(G, _output_shape(weights, V))
-    dV = summed_to(weights.mT @ G, V)
-    grad_scaled = softmax_backward(weights, summed_to(G @ V.mT, weights))
-    dS = grad_scaled * score_scale(Q.shape[-1], scale)
-    return summed_to(dS @ K, Q), summed_to(dS.mT @ Q, K), dV
-
-
-def _output_shape(weights: Array, V: Array) -> tuple[int, ...]:
-    batch = np.broadcast_shapes(weights.shape[:-2], V.shape[:-2])
-    return (*batch, weights.shape[-2], V.shape[-1])
+    check_gradient(G, output_shape(weights, K, V))
+    grad_V = weights.mT @ G
+    grad_weights = summed_to(G @ V.mT, weights)
+    grad_scaled = softmax_backward(weights, grad_weights)
+    grad_scores = grad_scaled * score_scale(Q.shape[-1], scale)
+    grad_Q, grad_K = grad_scores @ K, grad_scores.mT @ Q
+    return summed_to(grad_Q, Q), summed_to(grad_K, K), summed_to(grad_V, V)
 
 
 def score_scale(d_k: int, scale: float | None = None) -> float:
-    """1 / √d_k, unless another scale is given."""
+    """Return 1 / √d_k, unless another scale is given."""
     # A plain float, because a NumPy one would turn float32 into float64.
     return 1 / math.sqrt(d_k) if scale is None else float(scale)
 
 
 def project(X: ArrayLike, W: ArrayLike) -> Array:
-    """One linear map for every token: (..., n, d_model) -> (..., n, d)."""
+    """Apply one linear map to every token: (..., n, d_model) -> (..., n, d)."""
     X, W = as_factors(X, W)
     return X @ W
 
@@ -89,7 +88,7 @@ def self_attention(
     W_V: ArrayLike,  # (d_model, d_v)
     mask: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
-    """Queries, keys and values all come from the same tokens.
+    """Attend with queries, keys and values made from the same tokens.
 
     >>> self_attention([[1], [0]], [[1]], [[1]], [[10]])[0].round(2)
     array([[7.31],
@@ -99,55 +98,10 @@ def self_attention(
     return scaled_dot_product_attention(Q, K, V, mask)
 
 
-class AttentionTrace(NamedTuple):
-    """Every step of one attention call, in order."""
-
-    Q: Array
-    K: Array
-    V: Array
-    scale: float
-    scores: Array
-    scaled: Array
-    masked: Array
-    weights: Array
-    output: Array
-
-
-def attention_trace(
-    Q: ArrayLike,
-    K: ArrayLike,
-    V: ArrayLike,
-    mask: ArrayLike | None = None,
-    *,
-    scale: float | None = None,
-) -> AttentionTrace:
-    """scaled_dot_product_attention, with the steps that led to its result.
-
-    >>> attention_trace([[1, 1, 1, 1]], [[1, 2, 3, 4]], [[1]]).scaled
-    array([[5.]])
-    """
-    Q, K, V = as_qkv(Q, K, V)
-    output, weights = scaled_dot_product_attention(Q, K, V, mask, scale=scale)
-    scale = score_scale(Q.shape[-1], scale)
-    scores = Q @ K.mT
-    scaled = scores * scale
-    return AttentionTrace(
-        Q,
-        K,
-        V,
-        scale,
-        scores,
-        scaled,
-        apply_mask(scaled, mask),
-        weights,
-        output,
-    )
-
-
 def look_up(
     query: ArrayLike, K: ArrayLike, V: ArrayLike, temperature: float
 ) -> tuple[Array, Array, Array]:
-    """One query's search, from hard (temperature 0) to soft.
+    """Return one query's scores, weights and output at a temperature.
 
     >>> look_up([1, 0], [[1, 0], [0, 1]], [[10], [20]], temperature=0)[-1]
     array([10.])

@@ -1,15 +1,75 @@
 """The Transformer block: attention and a feed-forward network on a residual path."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import Array, as_floats
+from attn_core.support.arrays import Array, as_floats
 
-Layer = Callable[[Array], Array]
-_PIECE = 2**15
+# A function from tokens to tokens, with its learned weights inside it.
+Sublayer = Callable[[Array], Array]
+
+
+def pre_norm_block(
+    x: Array,  # (..., n, d_model)
+    attention: Sublayer,
+    mlp: Sublayer,
+    norm_1: Sublayer,
+    norm_2: Sublayer,
+) -> Array:
+    """Run one block with the norms first, as in GPT-2 and Llama.
+
+    >>> x = np.array([1.0, 3.0])
+    >>> pre_norm_block(x, relu, relu, layer_norm, layer_norm).round(2)
+    array([1., 5.])
+    """
+    x = x + attention(norm_1(x))
+    x = x + mlp(norm_2(x))
+    return x
+
+
+def post_norm_block(
+    x: Array,  # (..., n, d_model)
+    attention: Sublayer,
+    mlp: Sublayer,
+    norm_1: Sublayer,
+    norm_2: Sublayer,
+) -> Array:
+    """Run one block with the norms last, as in the 2017 paper and BERT."""
+    x = norm_1(x + attention(x))
+    x = norm_2(x + mlp(x))
+    return x
+
+
+def cross_attention_block(
+    x: Array,  # (..., n, d_model)
+    attention: Sublayer,
+    cross_attention: Sublayer,  # its keys and values come from an encoder
+    mlp: Sublayer,
+    norm_1: Sublayer,
+    norm_2: Sublayer,
+    norm_3: Sublayer,
+) -> Array:
+    """Run one block of a decoder that also reads an encoder, as in Whisper."""
+    x = x + attention(norm_1(x))
+    x = x + cross_attention(norm_2(x))
+    x = x + mlp(norm_3(x))
+    return x
+
+
+def feed_forward(
+    x: Array,  # (..., n, d_model)
+    up: Sublayer,
+    down: Sublayer,
+    activation: Sublayer,
+    gate: Sublayer | None = None,
+) -> Array:
+    """Run each token by itself through a network with one wide hidden layer."""
+    if gate is None:
+        return down(activation(up(x)))
+    return down(activation(gate(x)) * up(x))  # Llama's gated form
 
 
 def layer_norm(x: ArrayLike, eps: float = 1e-5) -> Array:
@@ -23,86 +83,37 @@ def layer_norm(x: ArrayLike, eps: float = 1e-5) -> Array:
 
 
 def rms_norm(x: ArrayLike, eps: float = 1e-5) -> Array:
-    """LayerNorm without the centring, as in Llama."""
+    """Divide each token by its root mean square, as in Llama."""
     x = as_floats(x, min_axes=1)
     scaled: Array = x / np.sqrt((x * x).mean(axis=-1, keepdims=True) + eps)
     return scaled
 
 
 def relu(x: Array) -> Array:
+    """Replace negative numbers with 0."""
     return np.maximum(x, 0)
 
 
 def gelu(x: Array) -> Array:
-    """x Φ(x), where Φ is the normal distribution function.
+    """Return x Φ(x), where Φ is the normal distribution function.
 
     >>> gelu(np.array([-1.0, 1.0])).round(6)
     array([-0.158655,  0.841345])
     """
-    return _gated(x, _ATANH_OF_ERF)
+    x = as_floats(x)
+    erf = np.vectorize(math.erf, otypes=[x.dtype])  # NumPy has none
+    phi: Array = (1 + erf(x / math.sqrt(2))) / 2
+    return x * phi
 
 
 def gelu_tanh(x: Array) -> Array:
-    """The rougher form of GELU that GPT-2 was trained with."""
-    return _gated(x, [math.sqrt(2 / math.pi) * c for c in (1, 0.044715)])
+    """Return the approximation of GELU that GPT-2 was trained with."""
+    z = math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)
+    phi: Array = (1 + np.tanh(z)) / 2
+    return x * phi
 
 
 def silu(x: Array) -> Array:
-    """x times its sigmoid."""
-    return _gated(x, [0.5])
-
-
-# NumPy has no erf. With these, tanh(x (c₀ + c₁x² + …)) is erf(x / √2) to float32's precision.
-_ATANH_OF_ERF = [0.797884493, 0.0363339108, -3.29541849e-5, -5.5278134e-5]
-_ATANH_OF_ERF += [3.973141e-6, -1.33648641e-7, 1.80940383e-9]
-
-
-def _gated(x: Array, coefficients: list[float]) -> Array:
-    """x (1 + tanh(x p(x²))) / 2. Models spend much time here, so it works in place, on
-    pieces that fit the processor's cache."""
-    flat = np.ascontiguousarray(x).reshape(-1)
-    result = np.full_like(flat, coefficients[-1])
-    for start in range(0, len(flat), _PIECE):
-        piece, gate = (
-            flat[start : start + _PIECE],
-            result[start : start + _PIECE],
-        )
-        square = np.minimum(piece * piece, 36)  # beyond that, tanh is ±1
-        for c in coefficients[-2::-1]:
-            gate *= square
-            gate += c
-        gate *= piece
-        np.tanh(gate, out=gate)
-        gate += 1
-        gate *= piece
-        gate *= 0.5
-    return result.reshape(x.shape)
-
-
-def feed_forward(
-    x: Array,
-    up: Layer,
-    down: Layer,
-    activation: Layer,
-    gate: Layer | None = None,
-) -> Array:
-    """Widen, bend and narrow each token by itself."""
-    return down(activation(gate(x)) * up(x) if gate else activation(up(x)))
-
-
-def transformer_block(
-    x: Array,  # (..., n, d_model)
-    steps: Iterable[tuple[Layer, Layer]],
-    norm_first: bool = True,
-    residual: bool = True,
-) -> Array:
-    """Each step, attention or feed-forward, comes with its own norm.
-
-    >>> transformer_block(np.array([1.0, 3.0]), [(relu, layer_norm)]).round(2)
-    array([1., 4.])
-    """
-    for step, norm in steps:
-        change = step(norm(x) if norm_first else x)
-        x = x + change if residual else change
-        x = x if norm_first else norm(x)
-    return x
+    """Return x times its sigmoid."""
+    sigmoid: Array = (1 + np.tanh(x / 2)) / 2  # in a form that cannot overflow
+    return x * sigmoid

@@ -1,15 +1,15 @@
-"""The KV cache: keep the keys and values of earlier tokens, which never change."""
+"""Generating text with a KV cache: earlier keys and values never change."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import Array, as_floats, as_qkv, check_count
 from attn_core.attention import scaled_dot_product_attention
-from attn_core.block import layer_norm
 from attn_core.masks import causal_mask
-from attn_core.positions import rope
+from attn_core.support.arrays import Array, as_qkv
+from attn_core.support.checks import as_cache
 
 
 def cached_attention(
@@ -19,99 +19,63 @@ def cached_attention(
     K_cache: ArrayLike,  # (..., past, d_k)
     V_cache: ArrayLike,
 ) -> tuple[Array, Array, Array]:
-    """Causal attention for new tokens, and the longer caches.
+    """Return causal attention's output for new tokens, and the longer caches.
 
     >>> cached_attention([[0]], [[0]], [[4]], [[0]], [[2]])[0]
     array([[3.]])
     """
     Q, K, V = as_qkv(Q, K, V)
-    K, V = _extended(K_cache, K), _extended(V_cache, V)
+    K = np.concatenate([as_cache(K_cache, K), K], axis=-2)
+    V = np.concatenate([as_cache(V_cache, V), V], axis=-2)
     mask = causal_mask(Q.shape[-2], K.shape[-2])  # lined up at the last key
     return scaled_dot_product_attention(Q, K, V, mask)[0], K, V
 
 
-def _extended(cache: ArrayLike, new: Array) -> Array:
-    cache = as_floats(cache, min_axes=1)
-    if cache.size == 0:
-        return new.copy()
-    if (cache.shape[:-2], cache.shape[-1], cache.ndim) != (
-        new.shape[:-2],
-        new.shape[-1],
-        new.ndim,
-    ):
-        raise ValueError(
-            f"a cache of shape {cache.shape} cannot take {new.shape}"
-        )
-    return np.concatenate([cache, new], axis=-2)
+class DecodingStep(NamedTuple):
+    """One generated token, and the work that it took."""
+
+    token: int
+    logits: Array  # (vocabulary,)
+    projected: int  # tokens that went through the model
+    scored: int  # query-key pairs in one head
 
 
-def cache_bytes(
-    n: int, layers: int, key_heads: int, d_k: int, precision: int = 2
-) -> int:
-    """A key and a value for every token, in every layer and key head."""
-    return 2 * n * layers * key_heads * d_k * precision
+def greedy_decode(
+    next_logits: Callable[[list[int], int], Array],
+    prompt: list[int],
+    use_cache: bool = True,
+) -> Iterator[DecodingStep]:
+    """Yield the likeliest next token, again and again.
+
+    next_logits(new_tokens, past) is the model. It has cached the keys and
+    values of `past` earlier tokens, and starts afresh if `past` is 0.
+    """
+    tokens, past = list(prompt), 0
+    while True:
+        new = tokens[past:]
+        logits = next_logits(new, past)
+        token = int(logits.argmax())
+        yield DecodingStep(token, logits, len(new), len(new) * len(tokens))
+        if use_cache:
+            past = len(tokens)
+        tokens.append(token)
 
 
 class Generation(NamedTuple):
-    tokens: list[int]  # the new ones
-    logits: Array  # (steps, vocabulary)
-    projected: list[int]  # tokens that went through the model, by step
-    scored: list[int]  # query-key pairs, by step
+    """The fields of several DecodingSteps, each with one entry a step."""
 
+    tokens: list[int]
+    logits: Array
+    projected: list[int]
+    scored: list[int]
 
-class SmallDecoder:
-    """Two untrained layers with RoPE. It writes nonsense, the same way as a large one."""
-
-    def __init__(
-        self, vocabulary: int = 26, d: int = 16, seed: int = 0
-    ) -> None:
-        rng = np.random.default_rng(seed)
-        self.embeddings, self.readout = rng.normal(size=(2, vocabulary, d))
-        self.layers = rng.normal(scale=1.5 / d**0.5, size=(2, 3, d, d))
-
-    def empty_cache(self) -> list[tuple[Array, Array]]:
-        return [(self.embeddings[:0], self.embeddings[:0])] * len(self.layers)
-
-    def step(
-        self, tokens: list[int], cache: list[tuple[Array, Array]], start: int
-    ) -> Array:
-        """Logits after each new token. The cache grows. `start` is the first one's position."""
-        x, positions = self.embeddings[tokens], start + np.arange(len(tokens))
-        for layer, matrices in enumerate(self.layers):
-            Q, K, V = layer_norm(x) @ matrices
-            output, K, V = cached_attention(
-                rope(Q, positions), rope(K, positions), V, *cache[layer]
-            )
-            x, cache[layer] = x + output, (K, V)
-        logits: Array = layer_norm(x) @ self.readout.T
-        return logits
-
-    def generate(
-        self,
-        prompt: list[int],
-        count: int,
-        use_cache: bool,
-        forget_position: bool = False,
-    ) -> Generation:
-        """Greedy. `forget_position` is the usual slip: every new token thinks that it is first."""
-        check_count("count", count, minimum=1)
-        tokens, cache, logits, projected, scored = (
-            list(prompt),
-            self.empty_cache(),
-            [],
-            [],
-            [],
-        )
-        for _ in range(count):
-            cache = cache if use_cache else self.empty_cache()
-            past = len(cache[0][0])
-            new = tokens[past:]
-            logits.append(
-                self.step(new, cache, 0 if forget_position else past)[-1]
-            )
-            projected.append(len(new))
-            scored.append(len(new) * len(cache[0][0]))
-            tokens.append(int(logits[-1].argmax()))
-        return Generation(
-            tokens[len(prompt) :], np.array(logits), projected, scored
+    @classmethod
+    def from_steps(cls, steps: Iterable[DecodingStep]) -> Self:
+        """Collect the steps."""
+        steps = list(steps)
+        return cls(
+            [step.token for step in steps],
+            np.array([step.logits for step in steps]),
+            [step.projected for step in steps],
+            [step.scored for step in steps],
         )

@@ -1,10 +1,14 @@
-"""Masks are added to scores: 0 allows a key, -inf blocks it, and masks combine by +."""
+"""Masks, which are added to scores: 0 allows a key and -inf blocks it.
+
+Such masks combine by +. A boolean mask works too, with True meaning allowed.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import Array, as_additive, as_floats, check_count
 from attn_core.probabilities import softmax
+from attn_core.support.arrays import Array, as_count, as_floats
+from attn_core.support.checks import as_additive, as_lengths
 
 
 def causal_mask(
@@ -13,7 +17,7 @@ def causal_mask(
     *,
     offset: int | None = None,
 ) -> Array:
-    """(n, m): query i sees the keys up to i + offset.
+    """Return an (n, m) mask in which query i sees keys up to i + offset.
 
     By default the last query lines up with the last key.
 
@@ -21,39 +25,40 @@ def causal_mask(
     array([[  0.,   0., -inf],
            [  0.,   0.,   0.]])
     """
-    m = n if m is None else m
-    check_count("n", n)
-    check_count("m", m)
+    n, m = as_count("n", n), as_count("m", n if m is None else m)
     offset = m - n if offset is None else offset
     query, key = np.arange(n)[:, None], np.arange(m)
-    return np.where(key <= query + offset, 0.0, -np.inf)
+    return np.where(key - query <= offset, 0.0, -np.inf)
 
 
 def sliding_window_mask(n: int, window: int) -> Array:
-    """(n, n): each query sees itself and the window - 1 keys before it.
+    """Return an (n, n) mask: a query sees itself and window - 1 keys back.
 
     >>> sliding_window_mask(3, 2)[-1]
     array([-inf,   0.,   0.])
     """
-    check_count("window", window, minimum=1)
+    window = as_count("window", window, minimum=1)
     too_old = causal_mask(n, offset=-window) == 0
     return np.where(too_old, -np.inf, causal_mask(n))
 
 
 def padding_mask(lengths: ArrayLike, n: int) -> Array:
-    """(batch, 1, n): blocks the keys at or past each length.
+    """Return a (batch, 1, n) mask that blocks keys at or past each length.
+
+    Inputs of shape (batch, heads, n, d) need a head axis in it:
+    padding_mask(lengths, n)[:, None].
 
     >>> padding_mask([1, 3], 3)[:, 0]
     array([[  0., -inf, -inf],
            [  0.,   0.,   0.]])
     """
-    lengths = _as_lengths(lengths, n)
+    lengths = as_lengths(lengths, n)
     is_real = np.arange(n) < lengths[..., None, None]
     return np.where(is_real, 0.0, -np.inf)
 
 
 def apply_mask(scores: ArrayLike, mask: ArrayLike | None) -> Array:
-    """scores + mask, where a blocked key is -inf whatever its score was.
+    """Return scores + mask, with -inf for a blocked key whatever its score.
 
     >>> apply_mask([1.0, 2.0], [True, False])
     array([  1., -inf])
@@ -67,22 +72,10 @@ def apply_mask(scores: ArrayLike, mask: ArrayLike | None) -> Array:
 
 
 def masked_softmax(scores: ArrayLike, mask: ArrayLike | None) -> Array:
-    """softmax(scores + mask). A row with no allowed key gives zeros.
+    """Return softmax(scores + mask), or zeros where no key is allowed.
 
     >>> masked_softmax([[0, 0], [0, 0]], causal_mask(2))
     array([[1. , 0. ],
            [0.5, 0.5]])
     """
     return softmax(apply_mask(scores, mask))
-
-
-def _as_lengths(lengths: ArrayLike, n: int) -> Array:
-    check_count("n", n)
-    lengths = as_floats(lengths, min_axes=1)
-    if not np.all(
-        (lengths >= 0) & (lengths <= n) & (lengths == lengths.round())
-    ):
-        raise ValueError(
-            f"lengths must be whole numbers from 0 to n = {n}, got {lengths}"
-        )
-    return lengths

@@ -1,36 +1,35 @@
-"""Attention cannot tell order by itself, so positions are added in or turned in."""
+"""Positional encodings, since attention cannot tell order by itself."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import (
+from attn_core.support.arrays import (
     Array,
+    as_count,
     as_floats,
-    broadcasts,
-    check_count,
-    check_divides,
 )
+from attn_core.support.checks import check_angles
 
 
 def frequencies(d: int, base: float = 10000) -> Array:
-    """Radians per position for each pair of features, from fast to slow.
+    """Return radians per position for each pair of features, fast to slow.
 
     >>> frequencies(4)
     array([1.  , 0.01])
     """
-    speeds: Array = float(base) ** -(np.arange(0, d, 2) / d)
-    return speeds
+    d = as_count("d", d)
+    radians: Array = float(base) ** -(np.arange(0, d, 2) / d)
+    return radians
 
 
 def sinusoidal_encoding(n: int, d: int) -> Array:
-    """(n, d): a sine and a cosine for each frequency, interleaved.
+    """Return (n, d): a sine and a cosine for each frequency, interleaved.
 
     >>> sinusoidal_encoding(2, 2).round(3)
     array([[0.   , 1.   ],
            [0.841, 0.54 ]])
     """
-    check_count("n", n)
-    check_count("d", d)
+    n, d = as_count("n", n), as_count("d", d)
     angles = np.arange(n)[:, None] * frequencies(d).repeat(2)[:d]
     return np.where(np.arange(d) % 2 == 0, np.sin(angles), np.cos(angles))
 
@@ -42,7 +41,10 @@ def rope(
     base: float = 10000,
     interleaved: bool = True,
 ) -> Array:
-    """Turn each pair of features by position × frequency.
+    """Rotate each pair of features by position × frequency.
+
+    For x of shape (batch, heads, n, d), positions of shape (batch, n) need a
+    head axis: rope(x, positions[:, None]).
 
     >>> rope([[1, 0]], [1]).round(3)
     array([[0.54 , 0.841]])
@@ -53,24 +55,15 @@ def rope(
 
 
 def rotate(x: Array, angles: Array, interleaved: bool = True) -> Array:
-    """Counter-clockwise. A pair is two neighbours, or one from each half."""
-    _check_pairs(x, angles)
+    """Rotate pairs counter-clockwise: neighbours, or one from each half."""
+    check_angles(x, angles)
     half = x.shape[-1] // 2
-    a, b = np.s_[::2, 1::2] if interleaved else np.s_[:half, half:]
+    if interleaved:
+        a, b = slice(0, None, 2), slice(1, None, 2)
+    else:
+        a, b = slice(0, half), slice(half, None)
     cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
-    turned = np.empty_like(x)
-    turned[..., a] = x[..., a] * cos - x[..., b] * sin
-    turned[..., b] = x[..., a] * sin + x[..., b] * cos
-    return turned
-
-
-def _check_pairs(x: Array, angles: Array) -> None:
-    check_divides("a pair", 2, x, axis=-1)
-    tokens, positions = x.shape[:-1], angles.shape[:-1]
-    if (
-        not broadcasts(tokens, positions)
-        or np.broadcast_shapes(tokens, positions) != tokens
-    ):
-        raise ValueError(
-            f"positions of shape {positions} do not fit x of shape {x.shape}"
-        )
+    rotated = np.empty_like(x)
+    rotated[..., a] = x[..., a] * cos - x[..., b] * sin
+    rotated[..., b] = x[..., a] * sin + x[..., b] * cos
+    return rotated

@@ -1,14 +1,21 @@
-"""From scores to probabilities, and how spread out the result is."""
+"""Softmax, which turns scores into probabilities, and their entropy."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.arrays import Array, as_floats, check_axis, check_gradient
+from attn_core.support.arrays import (
+    Array,
+    as_floats,
+    check_axis,
+    check_gradient,
+)
 
 
 @np.errstate(over="ignore")  # a gap too wide for a float becomes -inf
 def softmax(x: ArrayLike, axis: int = -1) -> Array:
-    """Scores to probabilities: exp(x_i) / Σ exp(x_j). All -inf gives zeros.
+    """Turn scores into probabilities: exp(x_i) / Σ exp(x_j).
+
+    A row that is all -inf gives zeros.
 
     >>> softmax([1.0, 2.0, 3.0]).round(3)
     array([0.09 , 0.245, 0.665])
@@ -24,7 +31,7 @@ def softmax(x: ArrayLike, axis: int = -1) -> Array:
 
 
 def softmax_backward(weights: ArrayLike, grad_weights: ArrayLike) -> Array:
-    """The gradient for the scores: p (g - Σ p g), along the last axis.
+    """Return the scores' gradient, p (g - Σ p g), along the last axis.
 
     >>> softmax_backward([0.5, 0.5], [1, 0])
     array([ 0.25, -0.25])
@@ -35,20 +42,8 @@ def softmax_backward(weights: ArrayLike, grad_weights: ArrayLike) -> Array:
     return p * (g - average)
 
 
-@np.errstate(all="ignore")
-def naive_softmax(x: ArrayLike) -> Array:
-    """The formula exactly as written. It breaks on large scores.
-
-    >>> naive_softmax([1000, 1000])
-    array([nan, nan])
-    """
-    e = np.exp(as_floats(x, min_axes=1))
-    total: Array = e.sum(axis=-1, keepdims=True)
-    return e / total
-
-
 def tempered_softmax(x: ArrayLike, temperature: float) -> Array:
-    """softmax(x / T). At T = 0 the best score takes all, and ties share.
+    """Return softmax(x / T). At T = 0 the best scores share everything.
 
     >>> tempered_softmax([1, 3, 3], 0)
     array([0. , 0.5, 0.5])
@@ -63,7 +58,7 @@ def tempered_softmax(x: ArrayLike, temperature: float) -> Array:
 
 
 def attention_entropy(weights: ArrayLike) -> Array:
-    """How spread out each query's attention is, in nats: H = -Σ p log p.
+    """Measure how spread out each query's weights are: H = -Σ p log p.
 
     (..., n, m) -> (..., n). One key gives 0; m equal keys give log m.
 
@@ -77,7 +72,9 @@ def attention_entropy(weights: ArrayLike) -> Array:
 
 
 def softmax_jacobian(weights: ArrayLike) -> Array:
-    """How weight i moves with score j: p_i (δ_ij - p_j). (..., m) -> (..., m, m).
+    """Return how weight i moves with score j: p_i (δ_ij - p_j).
+
+    (..., m) -> (..., m, m).
 
     >>> softmax_jacobian([0.5, 0.5])
     array([[ 0.25, -0.25],

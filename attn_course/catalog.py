@@ -1,17 +1,11 @@
-"""The assignments, and where their notebooks are."""
+"""The catalogue: every page and assignment in the order of the course, and the links among them.
 
+Their titles are in text/LANG/catalog.toml.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-from attn_course.judge.exercises import (
-    EXERCISES,
-    attention,
-    backward,
-    efficient,
-    heads,
-    masking,
-    softmax,
-)
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the notebooks inside the package; a clone has them beside it.
@@ -20,31 +14,125 @@ WRITTEN_POINTS = 2
 
 
 @dataclass(frozen=True)
+class Page:
+    """A page of the dashboard."""
+
+    name: str  # also its URL path, and the name of its script and text files
+    section: str
+    icon: str
+    assignment: str | None = None  # the one to practise next
+
+
+@dataclass(frozen=True)
 class Assignment:
+    """A notebook of exercises, one for each function."""
+
     name: str
-    functions: tuple[str, ...]
-    lessons: tuple[str, ...]
+    read_first: tuple[str, ...]  # lessons
+    lesson_of: Mapping[str, str]  # each function, and the lesson that teaches it
+
+    @property
+    def functions(self) -> tuple[str, ...]:
+        """The functions that the student writes, in order."""
+        return tuple(self.lesson_of)
+
+    @property
+    def topic(self) -> str:
+        """The name without its number, which its notebook and its module in the judge bear."""
+        return self.name.partition("_")[2]
 
     @property
     def notebook(self) -> str:
-        return self.name.partition("_")[2] + ".ipynb"
-
-    @property
-    def automatic_points(self) -> int:
-        return sum(sum(EXERCISES[name].points.values()) for name in self.functions)
+        """The notebook's file name."""
+        return f"{self.topic}.ipynb"
 
     def student_notebook(self, lang: str) -> Path:
+        """Return the path of the notebook that students get."""
         return ROOT / "exercises" / lang / self.name / self.notebook
 
 
+PAGES = {
+    page.name: page
+    for page in (
+        Page("start", "foundations", "flag"),
+        Page("why-attention", "foundations", "route"),
+        Page("softmax", "foundations", "bar_chart", "01_softmax"),
+        Page("library", "foundations", "local_library", "01_softmax"),
+        Page("qkv", "foundations", "call_split", "03_attention"),
+        Page("four-steps", "foundations", "stairs", "03_attention"),
+        Page("scaling", "foundations", "casino", "01_softmax"),
+        Page("masks", "foundations", "visibility_off", "02_masking"),
+        Page("cost", "foundations", "speed", "03_attention"),
+        Page("context", "models", "format_quote", "02_masking"),
+        Page("explorer", "models", "travel_explore", "03_attention"),
+        Page("heads", "transformer", "view_column", "04_heads"),
+        Page("positions", "transformer", "rotate_right", "04_heads"),
+        Page("block", "transformer", "layers", "04_heads"),
+        Page("flash", "transformer", "bolt", "05_efficient"),
+        Page("kv-cache", "transformer", "cached", "05_efficient"),
+        Page("sparse-linear", "transformer", "grain", "05_efficient"),
+        Page("training", "transformer", "model_training", "06_backward"),
+        Page("images", "beyond", "image", "03_attention"),
+        Page("speech", "beyond", "graphic_eq", "05_efficient"),
+        Page("proteins", "beyond", "genetics", "04_heads"),
+        Page("exercises", "coursework", "edit_note"),
+        Page("practice", "coursework", "terminal"),
+        Page("glossary", "coursework", "translate"),
+    )
+}
+
 ASSIGNMENTS = {
-    name: Assignment(name, tuple(exercise.name for exercise in module.EXERCISES), lessons)
-    for name, module, lessons in [
-        ("01_softmax", softmax, ("softmax", "scaling")),
-        ("02_masking", masking, ("masks",)),
-        ("03_attention", attention, ("qkv", "four-steps", "scaling")),
-        ("04_heads", heads, ("heads", "positions")),
-        ("05_efficient", efficient, ("flash", "kv-cache", "sparse-linear")),
-        ("06_backward", backward, ("training",)),
-    ]
+    assignment.name: assignment
+    for assignment in (
+        Assignment(
+            "01_softmax",
+            read_first=("softmax", "scaling"),
+            lesson_of={"softmax": "softmax", "attention_entropy": "scaling"},
+        ),
+        Assignment(
+            "02_masking",
+            read_first=("masks",),
+            lesson_of={"causal_mask": "masks", "padding_mask": "masks", "masked_softmax": "masks"},
+        ),
+        Assignment(
+            "03_attention",
+            read_first=("qkv", "four-steps", "scaling"),
+            lesson_of={"scaled_dot_product_attention": "four-steps", "self_attention": "qkv"},
+        ),
+        Assignment(
+            "04_heads",
+            read_first=("heads", "positions"),
+            lesson_of={
+                "split_heads": "heads",
+                "merge_heads": "heads",
+                "multi_head_attention": "heads",
+                "sinusoidal_encoding": "positions",
+                "rope": "positions",
+            },
+        ),
+        Assignment(
+            "05_efficient",
+            read_first=("flash", "kv-cache", "sparse-linear"),
+            lesson_of={
+                "sliding_window_mask": "sparse-linear",
+                "cached_attention": "kv-cache",
+                "online_softmax_step": "flash",
+            },
+        ),
+        Assignment(
+            "06_backward",
+            read_first=("training",),
+            lesson_of={"softmax_backward": "training", "attention_backward": "training"},
+        ),
+    )
+}
+LESSON_OF_FUNCTION = {
+    function: lesson for a in ASSIGNMENTS.values() for function, lesson in a.lesson_of.items()
+}
+# Mistakes that another lesson than the function's own explains best.
+LESSON_OF_MISTAKE = {
+    **dict.fromkeys(["no_scale", "divided_by_d_k", "multiplied_by_root", "wrong_root"], "scaling"),
+    **dict.fromkeys(["no_shift", "global_max", "clipped", "wrong_shift"], "softmax"),
+    **dict.fromkeys(["mask_ignored", "mask_swapped", "blocked_to_zero"], "masks"),
+    **dict.fromkeys(["zero_one_added", "zeroed_after", "mask_multiplied"], "masks"),
 }

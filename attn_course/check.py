@@ -4,13 +4,13 @@ import json
 import textwrap
 from pathlib import Path
 
-from attn_course.errors import Refusal
+from attn_course.errors import InputError
 from attn_course.judge import EXERCISES, PUBLIC_SEED, Verdict, describe
-from attn_course.language import say
-from attn_course.runner.files import read_work
 from attn_course.runner.program import make_program
-from attn_course.runner.student import StudentCode
-from attn_course.runner.worker import Rules
+from attn_course.runner.student_code import StudentCode
+from attn_course.runner.student_file import read_work
+from attn_course.runner.worker_client import Rules
+from attn_course.translation import translate
 
 
 def check_file(
@@ -30,7 +30,9 @@ def check_file(
         own = make_program([c for c in cells if (c.grade_id or c.id) != "setup"], lang)
         names = [n for n in names if own.defines(n) or not program.defines(n)]
         if not names:
-            raise Refusal(say(lang, "check.nothing", file=path.name, names=", ".join(EXERCISES)))
+            raise InputError(
+                translate(lang, "check.nothing", file=path.name, names=", ".join(EXERCISES))
+            )
         for name in names:
             verdicts.append(code.verdict(name, PUBLIC_SEED, only_defined=True))
             if not as_json:
@@ -45,8 +47,8 @@ def check_file(
         passed = sum(verdict.passed for verdict in verdicts)
         print("\n".join(["", *program.repairs]) if program.repairs else "")
         earned, most = (sum(column) for column in zip(*map(_points, verdicts), strict=True))
-        score = say(lang, "check.points", earned=earned, total=most)
-        print(say(lang, "check.summary", passed=passed, total=len(verdicts), score=score))
+        score = translate(lang, "check.points", earned=earned, total=most)
+        print(translate(lang, "check.summary", passed=passed, total=len(verdicts), score=score))
     return 0 if all(verdict.passed for verdict in verdicts) else 1
 
 
@@ -59,8 +61,8 @@ def _points(verdict: Verdict) -> tuple[int, int]:
 
 def _as_text(verdict: Verdict, lang: str) -> str:
     earned, most = _points(verdict)
-    score = say(lang, "check.points", earned=earned, total=most)
-    status = say(lang, "check.passed" if verdict.passed else "check.failed")
+    score = translate(lang, "check.points", earned=earned, total=most)
+    status = translate(lang, "check.passed" if verdict.passed else "check.failed")
     heading = f"{status}  {verdict.function}  ({score})"
     if verdict.passed and not verdict.replaced:
         return heading

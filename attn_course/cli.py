@@ -12,9 +12,9 @@ from types import ModuleType
 
 from attn_course.check import check_file
 from attn_course.classroom.course import MAX_SECONDS, Course
-from attn_course.errors import Refusal
-from attn_course.language import LANGUAGES, say
-from attn_course.runner.worker import Rules
+from attn_course.errors import InputError
+from attn_course.runner.worker_client import Rules
+from attn_course.translation import LANGUAGES, translate
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,11 +24,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     try:
         return int(options.run(options) or 0)
-    except Refusal as refusal:
+    except InputError as refusal:
         print(refusal, file=sys.stderr)
         return 2
     except OSError as error:
-        print(say(_system_lang(), "run.os_error", reason=error), file=sys.stderr)
+        print(translate(_system_lang(), "run.os_error", reason=error), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -115,7 +115,7 @@ def _classroom() -> ModuleType:
     try:
         from attn_course.classroom import commands
     except ModuleNotFoundError as error:
-        raise Refusal(say(_system_lang(), "run.install", name=error.name)) from None
+        raise InputError(translate(_system_lang(), "run.install", name=error.name)) from None
     return commands
 
 

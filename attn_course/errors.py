@@ -1,2 +1,2 @@
-class Refusal(Exception):
+class InputError(Exception):
     """Input that cannot be used. The message names the cause and the way out."""

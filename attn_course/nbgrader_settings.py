@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from attn_course.classroom.course import Course
-from attn_course.errors import Refusal
-from attn_course.language import LANGUAGES, say
+from attn_course.errors import InputError
+from attn_course.translation import LANGUAGES, translate
 
 
 def configure_clone(c: Any, root: Path, lang: str) -> None:
     """The repository itself as a course."""
     if lang not in LANGUAGES:
-        raise Refusal(f"ATTN_LANG must be one of {', '.join(LANGUAGES)}, not {lang!r}.")
+        raise InputError(f"ATTN_LANG must be one of {', '.join(LANGUAGES)}, not {lang!r}.")
     _configure(c, root, lang)
     c.CourseDirectory.source_directory = str(Path("solutions", lang))
     c.CourseDirectory.release_directory = str(Path("exercises", lang))
@@ -42,6 +42,6 @@ def _configure(c: Any, root: Path, lang: str) -> None:
     c.CourseDirectory.course_id = "attention-lab"
     # The release is already there, and without this nbgrader would not fill its gradebook.
     c.GenerateAssignment.force = True
-    stub = say(lang, "notebook.code_stub")
+    stub = translate(lang, "notebook.code_stub")
     c.ClearSolutions.code_stub = {"python": f"{stub}\nraise NotImplementedError()"}
-    c.ClearSolutions.text_stub = say(lang, "notebook.text_stub")
+    c.ClearSolutions.text_stub = translate(lang, "notebook.text_stub")

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 
-from attn_app.pages import PAGES
+from attn_course.catalog import PAGES
 from benchmarks.client import Visitor, peak_megabytes, server
 
 FOUNDATIONS = [page.name for page in PAGES.values() if page.section == "foundations"]

@@ -12,8 +12,8 @@ import soundfile
 from PIL import Image
 
 from attn_app.media import samples
-from attn_core.pretrained.hub import Checkpoint
-from attn_core.pretrained.offered import TEXT_MODELS
+from attn_core.pretrained.catalog import TEXT_MODELS
+from attn_core.pretrained.checkpoint import Checkpoint
 from benchmarks.client import ROOT, browser_page, peak_megabytes, server
 from benchmarks.models import PEERS
 

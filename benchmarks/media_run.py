@@ -15,8 +15,8 @@ import transformers as hf
 
 from attn_app.media import runs, samples
 from attn_core import pretrained
-from attn_core.pretrained.offered import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
-from attn_core.sound import RATE
+from attn_core.modalities.spectrograms import RATE
+from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
 
 EAGER = {"attn_implementation": "eager", "dtype": torch.float32}
 Pair = tuple[Callable[[], Any], Callable[[], Any]]

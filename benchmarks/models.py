@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 from urllib.parse import urlencode
 
-from attn_core.pretrained.hub import Checkpoint
-from attn_core.pretrained.offered import TEXT_MODELS
+from attn_core.pretrained.catalog import TEXT_MODELS
+from attn_core.pretrained.checkpoint import Checkpoint
 from benchmarks.client import ROOT, Visitor, peak_megabytes, server
 
 PEERS = ROOT / ".venv-peers" / "bin" / "python"

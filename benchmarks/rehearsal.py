@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 
 import psutil
 
-from attn_app.pages import PAGES
-from attn_core.pretrained.offered import TEXT_MODELS
-from attn_course.language import LANGUAGES
+from attn_core.pretrained.catalog import TEXT_MODELS
+from attn_course.catalog import PAGES
+from attn_course.translation import LANGUAGES
 from benchmarks.client import Visitor, peak_megabytes, server
 
 

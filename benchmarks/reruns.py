@@ -4,7 +4,7 @@ import asyncio
 
 import psutil
 
-from attn_app.pages import PAGES
+from attn_course.catalog import PAGES
 from benchmarks.client import Visitor, server
 
 RERUNS = 40

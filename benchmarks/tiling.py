@@ -9,8 +9,9 @@ import sys
 import time
 from functools import partial
 
-from attn_core import approximate, cost, tiled_attention
-from attn_core.arrays import Array
+from attn_core import tiled_attention
+from attn_core.demos import approximations, measure
+from attn_core.support.arrays import Array
 
 N, LARGE, SIZES = 4096, 100_000, (1024, 2048, 4096, 8192)
 
@@ -28,9 +29,9 @@ def beside_pytorch() -> None:
     torch.set_num_threads(1)
     for causal in (False, True):
         ways = partial(tiled_attention, causal=causal), partial(theirs, causal=causal)
-        rounds = [[cost.time_attention(N, method=way) for way in ways] for _ in range(5)]
+        rounds = [[measure.time_attention(N, method=way) for way in ways] for _ in range(5)]
         ours, peer = map(min, zip(*rounds, strict=True))
-        memory = cost.peak_bytes(N, method=ways[0]) / 2**20
+        memory = measure.peak_bytes(N, method=ways[0]) / 2**20
         print(
             f"causal={causal}: {1000 * ours:.0f} / {1000 * peer:.0f} ms",
             f"= {ours / peer:.2f}, {memory:.1f} MiB",
@@ -38,9 +39,12 @@ def beside_pytorch() -> None:
 
 
 def slopes() -> None:
-    for name, way in approximate.methods(window=64, stride=8, n_global=4).items():
-        times = [cost.time_attention(n, method=way) for n in SIZES]
-        slope, memory = cost.log_log_slope(SIZES, times), cost.peak_bytes(SIZES[-1], method=way)
+    for name, way in approximations.methods(window=64, stride=8, n_global=4).items():
+        times = [measure.time_attention(n, method=way) for n in SIZES]
+        slope, memory = (
+            measure.log_log_slope(SIZES, times),
+            measure.peak_bytes(SIZES[-1], method=way),
+        )
         print(
             f"{name:8} slope {slope:.2f}, at the longest",
             f"{1000 * times[-1]:.0f} ms and {memory / 2**20:.0f} MiB",
@@ -49,7 +53,7 @@ def slopes() -> None:
 
 def large() -> None:
     start = time.perf_counter()
-    tiled_attention(*cost.random_head(LARGE, 64))
+    tiled_attention(*measure.random_head(LARGE, 64))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     print(
         f"n = {LARGE:,}: {time.perf_counter() - start:.0f} s, {peak:.0f} MB for the whole process"

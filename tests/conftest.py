@@ -3,12 +3,12 @@ import shutil
 import sys
 
 import pytest
-from assets import FOLDER as ASSETS
-from browser import CHROMIUM, chromium, dashboard
 from hypothesis import settings
 
 from attn_core import pretrained
-from attn_core.pretrained.offered import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL, TEXT_MODELS
+from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL, TEXT_MODELS
+from tests.support.assets import FOLDER as ASSETS
+from tests.support.browser import CHROMIUM, chromium, dashboard
 
 sys.modules.setdefault("rfc3987_syntax", None)  # as the command does, to import nbgrader quickly
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
@@ -41,7 +41,7 @@ def server(browser):
 def assets():
     if not (ASSETS / "ready").exists():
         pytest.skip(
-            "needs Pyodide and axe-core: run `python tests/assets.py`, with npm and a network"
+            "needs Pyodide and axe-core: run tests/support/assets.py, with npm and a network"
         )
     return ASSETS
 

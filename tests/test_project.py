@@ -9,8 +9,9 @@ import tomllib
 import zipfile
 
 import pytest
-from browser import ROOT, dashboard, settle
-from notebooks import save, solved
+
+from tests.support.browser import ROOT, dashboard, settle
+from tests.support.notebooks import save, solved
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 FAR = ["exercises", "practice", "proteins"]  # the pages that reach farthest into attn_course
@@ -39,8 +40,9 @@ def test_imports_run_one_way(package, forbidden):
 
 
 def test_the_dashboard_never_loads_nbgrader():
-    code = f"import sys; from pages import *; [*map(visit, {FAR})]; print(sorted(sys.modules))"
-    run = subprocess.run([sys.executable, "-c", code], cwd=ROOT / "tests", capture_output=True)
+    code = f"from tests.support.pages import *; [*map(visit, {FAR})]"
+    code += "; import sys; print(sorted(sys.modules))"
+    run = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True)
     assert b"'attn_course.judge'" in run.stdout and b"'nbgrader'" not in run.stdout
 
 

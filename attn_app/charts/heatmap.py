@@ -21,7 +21,7 @@ from attn_app.charts.base import (
     template,
     widest,
 )
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 LINE_EMS, LINE_HEIGHT, GAP = 26, 30, 0.4
 TEXT_ON_SHADE = "datum.shade > (luminance(background) < 0.2 ? 0.64 : 0.7) ? background : tone.ink"

@@ -20,7 +20,7 @@ from attn_app.charts.base import (
     widest,
 )
 from attn_app.charts.pictures import VIOLET, as_url, picture_layer
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 GREY = (128, 124, 144)
 COLOURS = {

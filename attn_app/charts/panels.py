@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from attn_app.charts.base import Chart, Spec, Table, at, fill, layer, template
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 SIDE, BAND = 86, 150
 

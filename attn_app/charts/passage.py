@@ -8,7 +8,7 @@ import numpy as np
 
 from attn_app.charts.base import Chart, Spec, at, fill, layer, number, pick, segment, template
 from attn_app.charts.heatmap import LINE_EMS, TEXT_ON_SHADE, wrap
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 STRIP = 62
 

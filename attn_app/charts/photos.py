@@ -10,7 +10,7 @@ import numpy as np
 
 from attn_app.charts.base import Chart, Spec, Table, at, fill, layer, pick, segment, template
 from attn_app.charts.pictures import as_url, picture_layer, pixels_as_url
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 LEVELS = "0123456789abcdefghijklmnopqrstuv"
 VEIL, NIGHT = 0.8, (14, 10, 34)

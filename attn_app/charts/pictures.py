@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from attn_app.charts.base import Chart, Spec, Table, at, fill, layer, pick, template
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 VIOLET = (141, 104, 240)  # between the two themes' colours, since an image cannot follow them
 THUMBNAIL = 40

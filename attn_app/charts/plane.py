@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from attn_app.charts.base import Chart, Spec, at, fill, layer, number, segment, template
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 HEIGHT = 300
 

@@ -20,7 +20,7 @@ from attn_app.charts.base import (
     pick,
     template,
 )
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 BASELINE, LANE = 138, 112
 LEFT, RIGHT = "(datum.mid - datum.half) * width", "(datum.mid + datum.half) * width"

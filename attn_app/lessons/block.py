@@ -2,12 +2,13 @@ import streamlit as st
 
 from attn_app.charts import Series, block_diagram, heatmap, lines
 from attn_app.lesson import Lesson, stage
-from attn_core import block, experiments
+from attn_core import block
+from attn_core.demos import depth
 
 DEPTH, TOKENS = 16, list("ABCDEF")
 page = Lesson("block")
 t = page.t
-deep_stack = st.cache_resource(max_entries=80, show_spinner=False)(experiments.deep_stack)
+deep_stack = st.cache_resource(max_entries=80, show_spinner=False)(depth.deep_stack)
 depths = range(DEPTH + 1)
 
 view, side = stage()
@@ -20,7 +21,7 @@ whole, yours = (
 )
 
 
-def beside(field: str, other: experiments.Depths, name: str) -> list[Series]:
+def beside(field: str, other: depth.Depths, name: str) -> list[Series]:
     return [
         Series(t("whole"), depths, getattr(whole, field), "muted", "dashed"),
         Series(t(name), depths, getattr(other, field), "weight", "dots"),
@@ -55,5 +56,5 @@ with right:
     page.figure("pairs", heatmap(yours.tables[4], TOKENS, TOKENS, largest=1))
 page.say("try")
 
-page.formula(block.transformer_block, block.feed_forward, block.layer_norm, block.rms_norm)
+page.formula(block.post_norm_block, block.feed_forward, block.layer_norm, block.rms_norm)
 page.finish()

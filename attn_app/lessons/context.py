@@ -5,8 +5,8 @@ from attn_app.charts import Series, animated, bars, heatmap, lines
 from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
 from attn_app.models.recorded import BANKS, PAIRS
-from attn_core.arrays import Array
-from attn_core.inspection import cosines, similarity_by_group
+from attn_core.demos.inspection import cosines, similarity_by_group
+from attn_core.support.arrays import Array
 
 page = Lesson("context")
 t = page.t

@@ -4,7 +4,7 @@ from attn_app import heavy
 from attn_app.charts import Series, bars, lines
 from attn_app.lesson import Lesson, stage
 from attn_app.units import in_bytes, in_words
-from attn_core import cost
+from attn_core.demos import cost, measure
 
 LENGTHS = [2**power for power in range(7, 18)]
 TIMED = (256, 512, 1024, 2048)
@@ -67,10 +67,10 @@ def calculator() -> None:
 
 
 page.say("timing")
-if seconds := heavy.on_request("cost", lambda: [cost.time_attention(size) for size in TIMED], t):
+if seconds := heavy.on_request("cost", lambda: [measure.time_attention(size) for size in TIMED], t):
     heavy.check_times(seconds, t)
     series = [Series(t("measured"), TIMED, [1000 * s for s in seconds], "weight", "dots")]
-    slope = cost.log_log_slope(TIMED, seconds)
+    slope = measure.log_log_slope(TIMED, seconds)
     page.figure("time", lines(series, t("control.n"), t("milliseconds"), log="xy"), slope=slope)
     page.note("noise")
 

@@ -6,8 +6,9 @@ from attn_app.charts import heatmap
 from attn_app.lesson import Lesson
 from attn_course.catalog import ASSIGNMENTS, WRITTEN_POINTS
 from attn_course.judge import EXERCISES, describe, judge_callable
-from attn_course.judge.model import ASPECTS
-from attn_course.language import messages
+from attn_course.judge.exercises import automatic_points
+from attn_course.judge.types import ASPECTS
+from attn_course.translation import translate
 
 page = Lesson("exercises")
 t = page.t
@@ -20,12 +21,12 @@ def sample_feedback(mistake: str, lang: str) -> str:
     return describe(judge_callable("softmax", wrong), lang)
 
 
-name = page.choice("assignment", list(ASSIGNMENTS), label=lambda n: t(f"assignment.{n}"))
+name = page.choice("assignment", list(ASSIGNMENTS), label=lambda n: t(f"assignments.{n}.title"))
 assignment = ASSIGNMENTS[name]
 side, view = st.columns([2, 3], gap="medium")
 with side:
-    page.say(f"about.{name}")
-    page.say("points", automatic=assignment.automatic_points, written=WRITTEN_POINTS)
+    page.say(f"assignments.{name}.about")
+    page.say("points", automatic=automatic_points(assignment), written=WRITTEN_POINTS)
     st.download_button(
         t("download", file=assignment.notebook),
         assignment.student_notebook(t.lang).read_bytes(),
@@ -39,7 +40,7 @@ with side:
         page.link("practice", t("in_browser"), function=assignment.functions[0])
     page.note("read_first")
     with st.container(gap="xxsmall"):
-        for lesson in assignment.lessons:
+        for lesson in assignment.read_first:
             page.link(lesson)
 with view:
     points = [EXERCISES[function].points for function in assignment.functions]
@@ -56,7 +57,7 @@ mistake = page.choice(
     "mistake",
     ["no_shift", "no_keepdims", "sum_over_all"],
     look="menu",
-    label=lambda mistake: messages(t.lang)["mistakes"][mistake][0],
+    label=lambda mistake: translate(t.lang, f"mistakes.{mistake}.title"),
 )
 st.code(sample_feedback(mistake, t.lang), language=None, wrap_lines=True)
 page.finish()

@@ -4,8 +4,8 @@ from attn_app import address, settings
 from attn_app.charts import bars, overview
 from attn_app.lesson import Lesson, stage
 from attn_app.models import asking, head_view, recorded
-from attn_core.inspection import head_scores
-from attn_core.pretrained.offered import TEXT_MODELS, Offer
+from attn_core.demos.inspection import head_scores
+from attn_core.pretrained.catalog import TEXT_MODELS, ModelSpec
 
 MAX_CHARACTERS = 2000
 CHOICES = ["layer", "head", "query", "key", "off"]
@@ -20,7 +20,7 @@ with side, page.play():
     )
     offer, (example, *start) = TEXT_MODELS[model], recorded.EXAMPLES[model]
     if settings.is_on("ATTN_ANY_MODEL") and (name := page.text("name", "", CHOICES).strip()):
-        offer, start = Offer(name, t("your_model"), 0, reads_japanese=True), [0, 0, 0]
+        offer, start = ModelSpec(name, t("your_model"), 0, reads_japanese=True), [0, 0, 0]
     text = page.text("text", example, ["query", "key"], limit=MAX_CHARACTERS, lines=3)
     is_recorded = text == example and offer == TEXT_MODELS[model]
     choosers = st.container(horizontal=True, wrap=False)

@@ -5,8 +5,9 @@ from attn_app import heavy
 from attn_app.charts import Series, animated, bars, heatmap, lines
 from attn_app.lesson import Lesson, stage
 from attn_app.units import in_bytes
-from attn_core import attention_trace, causal_mask, cost, examples, tiled
-from attn_core.arithmetic import distance_moved
+from attn_core import attention_trace, causal_mask, tiled
+from attn_core.demos import examples, measure
+from attn_core.demos.arithmetic import distance_moved
 
 WORDS, SIZES = ["The", "cat", "sat", "on", "the", "mat"], (256, 512, 1024, 2048)
 page = Lesson("flash")
@@ -57,16 +58,16 @@ if card := page.predict(right="a"):
         page.say("why")
 
 
-def measure() -> dict[str, list[list[float]]]:
-    ways = cost.plain, tiled.tiled_attention
+def run_measurements() -> dict[str, list[list[float]]]:
+    ways = measure.plain_attention, tiled.tiled_attention
     return {
-        "memory": [[cost.peak_bytes(n, method=way) for n in SIZES] for way in ways],
-        "time": [[cost.time_attention(n, repeats=2, method=way) for n in SIZES] for way in ways],
+        "memory": [[measure.peak_bytes(n, method=way) for n in SIZES] for way in ways],
+        "time": [[measure.time_attention(n, repeats=2, method=way) for n in SIZES] for way in ways],
     }
 
 
 page.say("measure_it")
-if measured := heavy.on_request("flash", measure, t):
+if measured := heavy.on_request("flash", run_measurements, t):
     heavy.check_times(measured["time"][1], t)
     for column, (key, unit) in zip(
         st.columns(2), {"memory": 2**-20, "time": 1000}.items(), strict=True
@@ -84,7 +85,7 @@ if measured := heavy.on_request("flash", measure, t):
         "measured",
         plain=plain_bytes,
         tiled=tiled_bytes,
-        slope=cost.log_log_slope(SIZES, measured["time"][1]),
+        slope=measure.log_log_slope(SIZES, measured["time"][1]),
     )
 
 page.formula(tiled.online_softmax_step)

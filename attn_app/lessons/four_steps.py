@@ -3,7 +3,8 @@ import streamlit as st
 from attn_app.charts import Points, heatmap, plane
 from attn_app.lesson import Lesson, stage
 from attn_app.working import working
-from attn_core import attention_trace, examples, scaled_dot_product_attention
+from attn_core import attention_trace, scaled_dot_product_attention
+from attn_core.demos import examples
 
 STEPS = {"score": "scores", "scale": "scaled", "softmax": "weights", "sum": "output"}
 page = Lesson("four-steps")

@@ -5,7 +5,7 @@ from attn_app.lesson import Lesson
 
 page = Lesson("glossary")
 t = page.t
-english, japanese, own = (texts.load(lang, "glossary") for lang in ("en", "ja", t.lang))
+english, japanese, own = (texts.page_messages(lang, "glossary") for lang in ("en", "ja", t.lang))
 
 wish = page.text("text", "").strip().casefold()
 rows = []
@@ -17,7 +17,7 @@ for key in (key for key in own if key.startswith("term.")):
     )
     if wish in " ".join([*names, meaning]).casefold():
         path = "./" if lesson == "start" else lesson
-        link = f"[{texts.Text(t.lang, lesson)('menu')}]({path}?lang={t.lang})"
+        link = f"[{t('pages.' + lesson)}]({path}?lang={t.lang})"
         rows.append(f"| **{names[0]}** | **{names[1]}** | {meaning} {link} |")
 if rows:
     st.container(key="glossary").markdown(

@@ -3,9 +3,10 @@ import streamlit as st
 
 from attn_app.charts import bars, heatmap, panels
 from attn_app.lesson import Lesson, stage
-from attn_core import experiments, merge_heads, multi_head_attention, split_heads
+from attn_core import merge_heads, multi_head_attention, split_heads
 from attn_core.attention import project
-from attn_core.cache import cache_bytes
+from attn_core.demos import experiments
+from attn_core.demos.cost import cache_bytes
 
 WORDS, D_MODEL = ["The", "cat", "sat", "on", "mats"], 8
 page = Lesson("heads")

@@ -12,7 +12,7 @@ from attn_app.media.photo import read_photo
 from attn_app.media.study import recording
 from attn_app.models import service
 from attn_core import scaled_dot_product_attention
-from attn_core.patches import attention_distance, patchify
+from attn_core.modalities.patches import attention_distance, patchify
 
 LAYERS, HEADS, FIRST_LAYER = 12, 6, 8
 page = Lesson("images")

@@ -9,9 +9,10 @@ from attn_app.lesson import Lesson, stage
 from attn_app.models import asking
 from attn_app.units import in_bytes
 from attn_core import cached_attention, causal_mask
-from attn_core.cache import SmallDecoder, cache_bytes
+from attn_core.demos.cost import cache_bytes
+from attn_core.demos.small_decoder import SmallDecoder
 from attn_core.pretrained import load
-from attn_core.pretrained.offered import TEXT_MODELS
+from attn_core.pretrained.catalog import TEXT_MODELS
 
 PROMPT, LONGEST, REAL_STEPS, SHOWN = "cat", 32, 10, 7
 page = Lesson("kv-cache")

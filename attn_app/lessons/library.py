@@ -3,8 +3,9 @@ import streamlit as st
 
 from attn_app.charts import bars, heatmap
 from attn_app.lesson import Lesson, stage
-from attn_core import examples, scaled_dot_product_attention
+from attn_core import scaled_dot_product_attention
 from attn_core.attention import look_up
+from attn_core.demos import examples
 
 TOPICS = {"animals": 1.0, "cooking": 0.0, "space": 0.3}
 page = Lesson("library")

@@ -4,18 +4,12 @@ import streamlit as st
 from attn_app.charts import bars, heatmap
 from attn_app.lesson import Lesson, stage
 from attn_app.words import split_words
-from attn_core import (
-    AttentionTrace,
-    attention_trace,
-    causal_mask,
-    examples,
-    masked_softmax,
-    padding_mask,
-)
-from attn_core.arithmetic import distance_moved
-from attn_core.arrays import Array
+from attn_core import AttentionTrace, attention_trace, causal_mask, masked_softmax, padding_mask
+from attn_core.demos import examples
+from attn_core.demos.arithmetic import distance_moved
+from attn_core.demos.mistakes import WRONG_MASKS, leaked_weight
 from attn_core.masks import apply_mask
-from attn_core.wrong_masks import WRONG_MASKS, leaked_weight
+from attn_core.support.arrays import Array
 
 MAX_WORDS, PADS = 10, 2
 page = Lesson("masks")

@@ -2,9 +2,10 @@ import numpy as np
 
 from attn_app.charts import Points, Series, bars, heatmap, lines, plane
 from attn_app.lesson import Lesson, stage
-from attn_core import arithmetic, experiments, rope, sinusoidal_encoding
-from attn_core.arrays import Array
+from attn_core import rope, sinusoidal_encoding
+from attn_core.demos import arithmetic, experiments
 from attn_core.positions import rotate
+from attn_core.support.arrays import Array
 
 WORDS = ["dog", "bites", "man", "again", "today"]
 ORDERS = {"swap": [2, 1, 0, 3, 4], "reverse": [4, 3, 2, 1, 0], "rotate": [1, 2, 3, 4, 0]}

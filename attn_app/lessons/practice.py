@@ -9,10 +9,9 @@ from attn_app.lesson import Lesson
 from attn_app.main import static
 from attn_app.practice import demos, replies
 from attn_app.practice.tasks import task_of
-from attn_course.judge import EXERCISES
+from attn_course.judge import EXERCISES, wire
 from attn_course.judge.feedback import explain
-from attn_course.language import say
-from attn_course.runner import wire
+from attn_course.translation import translate
 
 PYODIDE, SECONDS = "https://cdn.jsdelivr.net/pyodide/v314.0.8/full/", 4
 page = Lesson("practice")
@@ -26,7 +25,7 @@ name = page.choice(
     "function",
     list(EXERCISES),
     look="menu",
-    label=lambda f: f"{t(f'assignment.{task_of(f, t.lang).assignment.name}')} · {f}",
+    label=lambda f: f"{t(f'assignments.{task_of(f, t.lang).assignment.name}.title')} · {f}",
 )
 task, key = task_of(name, t.lang), f"practice-{name}-{t.lang}"
 assignment = task.assignment
@@ -77,7 +76,7 @@ with right:
         elif outcome:
             verdict = outcome.verdict
             marks = (
-                f"{'✓' if ok else '✗'} {say(t.lang, f'aspects.{a}')}"
+                f"{'✓' if ok else '✗'} {translate(t.lang, f'aspects.{a}')}"
                 for a, ok in verdict.aspects.items()
             )
             (st.success if verdict.passed else st.error)(

@@ -7,7 +7,8 @@ from attn_app.media import bringing, samples, subject
 from attn_app.media.refusal import Refusal
 from attn_app.media.sequence import MAX_CHARACTERS, read_fasta, read_sequence
 from attn_app.media.study import recording
-from attn_core import contacts, scaled_dot_product_attention
+from attn_core import scaled_dot_product_attention
+from attn_core.modalities import contacts
 
 LAYERS, HEADS, FIRST_HEAD = 12, 20, (11, 13)
 page = Lesson("proteins")

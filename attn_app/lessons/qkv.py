@@ -2,8 +2,9 @@ import streamlit as st
 
 from attn_app.charts import Points, heatmap, plane
 from attn_app.lesson import Lesson, stage
-from attn_core import arithmetic, attention_trace, examples, self_attention
+from attn_core import attention_trace, self_attention
 from attn_core.attention import project
+from attn_core.demos import arithmetic, examples
 
 PRESETS = {"hand-set": examples.small_projections, "projections": examples.random_projections}
 MATRICES = {"W_Q": "query", "W_K": "key", "W_V": "value"}

@@ -4,9 +4,10 @@ import streamlit as st
 from attn_app.charts import Series, bars, lines, panels
 from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
-from attn_core import attention_entropy, scaling
+from attn_core import attention_entropy
 from attn_core.attention import score_scale
-from attn_core.inspection import score_variances
+from attn_core.demos import scaling
+from attn_core.demos.inspection import score_variances
 
 PRESETS = {"scaling_grid": (4, 16, 64, 256, 1024), "entropy": (4, 64, 256)}
 WIDTHS = PRESETS["scaling_grid"]
@@ -25,8 +26,8 @@ def dice() -> None:
     one, many = scaling.dice_sum(1), scaling.dice_sum(count)
     with view:
         series = [
-            Series(t("one_die"), one.offsets, one.chances, "muted", "dots"),
-            Series(t("dice", count=count), many.offsets, many.chances, "weight", "dots"),
+            Series(t("one_die"), one.offsets, one.probabilities, "muted", "dots"),
+            Series(t("dice", count=count), many.offsets, many.probabilities, "weight", "dots"),
         ]
         page.figure("dice", lines(series, t("offset"), t("chance"), height=280))
     with side:

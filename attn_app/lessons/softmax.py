@@ -3,8 +3,10 @@ import streamlit as st
 
 from attn_app.charts import Chart, Points, animated, bars, plane
 from attn_app.lesson import Lesson, stage
-from attn_core import arithmetic, attention_entropy, softmax
-from attn_core.probabilities import naive_softmax, tempered_softmax
+from attn_core import attention_entropy, softmax
+from attn_core.demos import arithmetic
+from attn_core.demos.mistakes import naive_softmax
+from attn_core.probabilities import tempered_softmax
 
 WORDS, SCORES = ["cat", "sat", "on", "mat"], np.array([2.0, 1.0, -1.0, 0.5])
 page = Lesson("softmax")

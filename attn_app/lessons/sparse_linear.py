@@ -8,7 +8,8 @@ from attn_app.charts import Series, bars, lines, thumbnails
 from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
 from attn_app.units import in_bytes, in_words
-from attn_core import approximate, cost
+from attn_core import approximate
+from attn_core.demos import approximations, measure
 
 SIZES, LONG = (256, 512, 1024, 2048), 8192
 LOOKS = {
@@ -22,13 +23,15 @@ t = page.t
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
-def compare(source: str, *settings: int) -> dict[str, approximate.Comparison]:
+def compare(source: str, *settings: int) -> dict[str, approximations.Comparison]:
     heads = recorded.arrays("heads")
-    Q, K, V = cost.random_head(*heads["local"].shape[1:]) if source == "random" else heads[source]
-    return approximate.compare(Q, K, V, approximate.methods(*settings))
+    Q, K, V = (
+        measure.random_head(*heads["local"].shape[1:]) if source == "random" else heads[source]
+    )
+    return approximations.compare(Q, K, V, approximations.methods(*settings))
 
 
-def errors(results: dict[str, approximate.Comparison]) -> Any:
+def errors(results: dict[str, approximations.Comparison]) -> Any:
     shares = [result.error for result in results.values()][1:]
     return bars(
         [t(f"way.{way}") for way in results][1:],
@@ -68,7 +71,7 @@ def patterns() -> None:
             )
 
     page.say("work")
-    counts = approximate.multiplications(LONG, 64, *settings)
+    counts = approximations.multiplications(LONG, 64, *settings)
     page.figure(
         "work",
         bars(names, list(counts.values()), texts=[in_words(c, t) for c in counts.values()]),
@@ -76,24 +79,24 @@ def patterns() -> None:
     )
 
 
-def measure() -> dict[str, tuple[list[float], int]]:
-    ways = approximate.methods(64, 8, 1)
+def run_measurements() -> dict[str, tuple[list[float], int]]:
+    ways = approximations.methods(64, 8, 1)
     return {
         way: (
-            [cost.time_attention(n, repeats=2, method=ways[way]) for n in SIZES],
-            cost.peak_bytes(SIZES[-1], method=ways[way]),
+            [measure.time_attention(n, repeats=2, method=ways[way]) for n in SIZES],
+            measure.peak_bytes(SIZES[-1], method=ways[way]),
         )
         for way in LOOKS
     }
 
 
 page.say("measure_it")
-if measured := heavy.on_request("sparse", measure, t):
+if measured := heavy.on_request("sparse", run_measurements, t):
     heavy.check_times(measured["exact"][0], t)
     left, right = st.columns(2)
     series = [
         Series(
-            t("slope", way=t(f"way.{way}"), slope=cost.log_log_slope(SIZES, times)),
+            t("slope", way=t(f"way.{way}"), slope=measure.log_log_slope(SIZES, times)),
             SIZES,
             np.multiply(times, 1000),
             *LOOKS[way],

@@ -6,9 +6,9 @@ from attn_app.lesson import Lesson, stage
 from attn_app.media import audio, bringing, samples, subject
 from attn_app.media.study import Study, recording
 from attn_core import scaled_dot_product_attention
-from attn_core.arrays import Array
+from attn_core.modalities.spectrograms import RATE, envelope, log_mel
 from attn_core.pretrained.speech_model import FRAME
-from attn_core.sound import RATE, envelope, log_mel
+from attn_core.support.arrays import Array
 
 LAYERS, HEADS, SECONDS = 4, 6, FRAME / RATE
 TIMING_LAYERS = ["cross2", "cross3"]

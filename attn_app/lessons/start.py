@@ -6,9 +6,9 @@ from attn_app import settings
 from attn_app.charts import arcs, bars, heatmap
 from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
-from attn_app.pages import PAGES
-from attn_app.texts import Text
+from attn_app.texts import translator
 from attn_core import scaled_dot_product_attention
+from attn_course.catalog import PAGES
 
 page = Lesson("start")
 t = page.t
@@ -77,9 +77,9 @@ page.finish()
 page.say("route")
 with st.container(key="route", gap="xsmall"):
     for section, group in groupby(list(PAGES.values())[1:], lambda each: each.section):
-        st.markdown(f"### {t(f'section.{section}')}")
+        st.markdown(f"### {t(f'sections.{section}')}")
         with st.grid(3):
             for name in (each.name for each in group):
                 if name != "practice" or not settings.is_graded():
-                    its = Text(t.lang, name)
-                    page.link(name, f"**{its('menu')}** {its('summary')}", width="stretch")
+                    its = translator(t.lang, name)
+                    page.link(name, f"**{t(f'pages.{name}')}** {its('summary')}", width="stretch")

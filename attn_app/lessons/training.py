@@ -7,8 +7,9 @@ from attn_app import heavy
 from attn_app.charts import Series, animated, bars, heatmap, lines
 from attn_app.figure import sketch
 from attn_app.lesson import Lesson, stage
-from attn_core import attention_backward, softmax_backward, training
-from attn_core.training import Run, Setup
+from attn_core import attention_backward, softmax_backward
+from attn_core.demos import training
+from attn_core.demos.training import Run, Setup
 
 SETUPS = {"reverse": {}, "cycles": {"task": "cycles", "layers": 2, "steps": 400}}
 SEEDS, LETTERS = range(3), "ABCDEFGHIJKLMNOP"

@@ -3,7 +3,7 @@ import streamlit as st
 from attn_app.charts import Series, bars, hops, lines
 from attn_app.lesson import Lesson, stage
 from attn_app.units import as_share
-from attn_core import recurrence
+from attn_core.demos import recurrence
 
 WORDS = ["The", "cat", "that", "dogs", "ran", "after", "all", "day", "was", "tired"]
 LOOKS = {"rnn": ("muted", "dotted"), "lstm": ("other", "dashed"), "attention": ("weight", "solid")}

@@ -8,8 +8,8 @@ import soundfile
 import soxr
 
 from attn_app.media.refusal import Refusal, check_size
-from attn_core.arrays import Array
-from attn_core.sound import RATE
+from attn_core.modalities.spectrograms import RATE
+from attn_core.support.arrays import Array
 
 MAX_SECONDS = 30
 GRACE = 0.25  # seconds: MP3 encoders pad a clip, and that much is cut off

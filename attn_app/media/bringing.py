@@ -10,7 +10,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from attn_app import address
 from attn_app.media.refusal import MAX_MEGABYTES, Refusal
 from attn_app.models import service
-from attn_app.texts import Text
+from attn_course.translation import Translator
 
 T = TypeVar("T")
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 def own_file(
     name: str,
     read: Callable[[bytes], T],
-    t: Text,
+    t: Translator,
     clears: Sequence[str],
     kinds: str | None = None,
     record: bool = False,
@@ -60,7 +60,7 @@ def own_file(
     return value
 
 
-def explain(refusal: Refusal, t: Text) -> None:
+def explain(refusal: Refusal, t: Translator) -> None:
     st.warning(t(f"refusal.{refusal.kind}", **refusal.values))
 
 

@@ -9,16 +9,16 @@ from PIL import Image
 
 from attn_app.media import samples
 from attn_app.media.study import Layer, Study
-from attn_core import contacts
-from attn_core.arrays import Array
-from attn_core.patches import attention_distance
+from attn_core.modalities import contacts
+from attn_core.modalities.patches import attention_distance
 from attn_core.pretrained import load_image_model, load_protein_model, load_speech_model
+from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
 from attn_core.pretrained.image_model import ImageModel
-from attn_core.pretrained.offered import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
 from attn_core.pretrained.protein_model import ProteinModel
 from attn_core.pretrained.speech_model import SpeechModel
-from attn_core.pretrained.stack import Stack
+from attn_core.pretrained.trace import Trace
 from attn_core.pretrained.transformer import Report
+from attn_core.support.arrays import Array
 
 # The layers that each sample's recording holds.
 RECORDED = {
@@ -69,7 +69,7 @@ def study_protein(model: ProteinModel, sequence: str, report: Report | None = No
     return Study(layers, facts)
 
 
-def _layers(kind: str, stack: Stack, queries: slice, keys: slice) -> dict[str, Layer]:
+def _layers(kind: str, stack: Trace, queries: slice, keys: slice) -> dict[str, Layer]:
     layers = {}
     for number, (Q, K) in enumerate(zip(stack.queries, stack.keys, strict=True)):
         shares = [stack.weights(number, h, queries)[:, keys].sum(axis=1) for h in range(len(Q))]

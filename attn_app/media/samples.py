@@ -9,9 +9,9 @@ from PIL import Image
 
 from attn_app.media.audio import read_audio
 from attn_app.media.sequence import LETTERS
-from attn_core.arrays import Array, Flags
-from attn_core.contacts import true_contacts
-from attn_core.sound import RATE
+from attn_core.modalities.contacts import true_contacts
+from attn_core.modalities.spectrograms import RATE
+from attn_core.support.arrays import Array, Flags
 
 FOLDER = Path(__file__).parent / "samples"
 # For each photo: the row and column of a patch that is worth a first look.

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from attn_app.media.refusal import Refusal, check_size
-from attn_course.encodings import decode
+from attn_course.files.text import decode
 
 MIN_RESIDUES, MAX_RESIDUES = 8, 400
 MAX_CHARACTERS = 20_000

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from attn_core import scaled_dot_product_attention
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 
 FOLDER = Path(__file__).parent / "data"
 

@@ -12,15 +12,15 @@ from PIL import Image
 from attn_app.media import runs, samples
 from attn_app.media.study import Study, recording
 from attn_app.models import asking
-from attn_app.texts import Text
 from attn_core import pretrained
-from attn_core.arrays import Array
-from attn_core.pretrained.offered import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL, Offer
+from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL, ModelSpec
+from attn_core.support.arrays import Array
+from attn_course.translation import Translator
 
 
 @dataclass(frozen=True)
 class Subject:
-    offer: Offer
+    offer: ModelSpec
     open_model: Callable[..., Any]
     run: Callable[..., Study]
     question: Hashable  # tells it from every other subject
@@ -33,7 +33,7 @@ class Subject:
         """A sample's choice that needs the model itself gets an arrow, which the page explains."""
         return f"{label} ↓" if self.sample and not self.is_recorded(layer) else str(label)
 
-    def study(self, layers: Collection[str], t: Text, key: str = "own") -> Study | None:
+    def study(self, layers: Collection[str], t: Translator, key: str = "own") -> Study | None:
         """With these layers at least. None if there is none yet, and the page has said why."""
         if self.sample and self.is_recorded(*layers):
             return recording(self.sample)

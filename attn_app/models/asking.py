@@ -8,15 +8,19 @@ import streamlit as st
 from attn_app.models import service
 from attn_app.models.reading import Reading
 from attn_app.models.service import Result
-from attn_app.texts import Text
 from attn_core.pretrained import ModelError, load
-from attn_core.pretrained.offered import Offer
+from attn_core.pretrained.catalog import ModelSpec
+from attn_course.translation import Translator
 
 MAX_TOKENS = 128
 
 
 def read(
-    offer: Offer, text: str, t: Text, key: str, heads_off: tuple[tuple[int, int], ...] = ()
+    offer: ModelSpec,
+    text: str,
+    t: Translator,
+    key: str,
+    heads_off: tuple[tuple[int, int], ...] = (),
 ) -> Reading | None:
     def work(model: Any) -> Reading:
         return Reading.of(model.run(model.tokenize(text, MAX_TOKENS), heads_off=heads_off))
@@ -25,11 +29,11 @@ def read(
 
 
 def ask(
-    offer: Offer,
+    offer: ModelSpec,
     open_model: Callable[..., Any],
     work: Callable[[Any], Result],
     question: Hashable,
-    t: Text,
+    t: Translator,
     key: str,
 ) -> Result | None:
     """None if there is no result yet, in which case the page has been told why."""
@@ -55,7 +59,7 @@ def ask(
     return None
 
 
-def _offer_download(offer: Offer, t: Text, key: str) -> bool:
+def _offer_download(offer: ModelSpec, t: Translator, key: str) -> bool:
     job, place = service.running_download(offer.name), st.empty()
     size = t("model.size", megabytes=offer.megabytes) if offer.megabytes else ""
     if not job:
@@ -77,7 +81,7 @@ def _offer_download(offer: Offer, t: Text, key: str) -> bool:
     return not job.error
 
 
-def _offer_again(offer: Offer, t: Text, key: str, damaged: bool) -> None:
+def _offer_again(offer: ModelSpec, t: Translator, key: str, damaged: bool) -> None:
     def start() -> None:
         service.download(offer.name, again=damaged)
 

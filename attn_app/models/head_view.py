@@ -10,9 +10,9 @@ import streamlit as st
 from attn_app.charts import Chart, arcs, bars, heatmap, large_heatmap, passage, strips
 from attn_app.lesson import Lesson, stage
 from attn_app.models.reading import Reading
-from attn_core.arithmetic import dot_terms
-from attn_core.arrays import Array
-from attn_core.inspection import contributions, regroup
+from attn_core.demos.arithmetic import dot_terms
+from attn_core.demos.inspection import contributions, regroup
+from attn_core.support.arrays import Array
 
 NUMBERED = 16  # the most tokens for which a cell has room for its number
 STRONGEST = 8
@@ -23,8 +23,10 @@ def has_japanese(text: str) -> bool:
 
 
 def candidates(following: Sequence[tuple[str, float]]) -> Chart:
-    tokens, chances = zip(*following, strict=True)
-    return bars(tokens, chances, tone="value", texts=[f"{p:.1%}" for p in chances], largest=0.5)
+    tokens, probabilities = zip(*following, strict=True)
+    return bars(
+        tokens, probabilities, tone="value", texts=[f"{p:.1%}" for p in probabilities], largest=0.5
+    )
 
 
 def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | None) -> None:

@@ -8,11 +8,11 @@ import numpy as np
 
 from attn_app.charts.pictures import Mosaic, mosaic
 from attn_core import AttentionTrace, attention_trace, causal_mask
-from attn_core.arrays import Array
+from attn_core.demos.inspection import head_scores
 from attn_core.heads import share_heads
-from attn_core.inspection import head_scores
-from attn_core.pretrained import Trace
+from attn_core.pretrained.text_model import TextTrace
 from attn_core.pretrained.tokens import Tokens
+from attn_core.support.arrays import Array
 
 CANDIDATES = 6
 
@@ -36,8 +36,8 @@ class Reading:
     following: list[tuple[str, float]]  # a decoder's likeliest next tokens
 
     @classmethod
-    def of(cls, trace: Trace) -> Self:
-        design, seen = trace.model.transformer.design, trace.layers.seen
+    def of(cls, trace: TextTrace) -> Self:
+        design, seen = trace.model.transformer.architecture, trace.layers.attention
         lengths = [np.linalg.norm(share_heads(layer.V, design.n_heads), axis=-1) for layer in seen]
         scales = [design.scale(seen[0].Q.shape[-1], layer) for layer in range(len(seen))]
         following = trace.top_tokens(CANDIDATES) if trace.model.predicts else []

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from attn_core.pretrained import ModelError
-from attn_core.pretrained.families import OTHER_FILES, TEXT_FAMILIES
-from attn_core.pretrained.hub import Checkpoint
-from attn_core.pretrained.offered import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
+from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
+from attn_core.pretrained.checkpoint import Checkpoint
+from attn_core.pretrained.families import FAMILIES, families_of
 
 MAX_WAITING = 40
 CACHE_BYTES = 48 * 2**20
@@ -50,7 +50,7 @@ _places = threading.BoundedSemaphore(MAX_WAITING)
 def _families(name: str) -> Collection[str]:
     """A name that a visitor typed may only be a text model's."""
     is_media = name in (IMAGE_MODEL.name, SPEECH_MODEL.name, PROTEIN_MODEL.name)
-    return OTHER_FILES if is_media else TEXT_FAMILIES
+    return FAMILIES if is_media else families_of("text")
 
 
 def is_on_disk(name: str) -> bool:

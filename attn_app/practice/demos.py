@@ -8,7 +8,7 @@ import numpy as np
 
 from attn_app.models import recorded
 from attn_core import attention_trace, causal_mask, masked_softmax
-from attn_core.arrays import Array
+from attn_core.support.arrays import Array
 from attn_course.judge import Case
 
 WORDS = 9

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from attn_app.practice.demos import demos
-from attn_core.arrays import Array
-from attn_course.judge import EXERCISES, Result, Verdict, give_verdict, make_cases, run_case
+from attn_core.support.arrays import Array
+from attn_course.judge import EXERCISES, Result, Verdict, give_verdict, make_cases, run_case, wire
 from attn_course.judge.compare import as_outputs
-from attn_course.judge.model import STOPS
-from attn_course.runner import wire
+from attn_course.judge.types import STOPS
 
 MAX_REPLY = 2_000_000
 

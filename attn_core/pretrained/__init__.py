@@ -1,4 +1,4 @@
-"""Real checkpoints, run by attn_core's own functions.
+"""Real checkpoints, run by the textbook's functions.
 
 from attn_core.pretrained import load
 
@@ -7,10 +7,16 @@ trace.tokens, trace.attentions.shape, trace.top_tokens(3)
 """
 
 from attn_core.pretrained.errors import ModelError
-from attn_core.pretrained.image_model import load_image_model
-from attn_core.pretrained.protein_model import load_protein_model
-from attn_core.pretrained.speech_model import load_speech_model
-from attn_core.pretrained.text_model import TextModel, Trace, load
+from attn_core.pretrained.image_model import ImageModel
+from attn_core.pretrained.protein_model import ProteinModel
+from attn_core.pretrained.speech_model import SpeechModel
+from attn_core.pretrained.text_model import TextModel
+from attn_core.pretrained.trace import Trace
+
+load = TextModel.from_pretrained
+load_image_model = ImageModel.from_pretrained
+load_speech_model = SpeechModel.from_pretrained
+load_protein_model = ProteinModel.from_pretrained
 
 __all__ = [
     "ModelError",

@@ -7,6 +7,7 @@ MESSAGES = {
     "offline": "Could not reach the model hub to download {name}. Check the network and try again.",
     "refused": "The model hub has no public model called {name}, or refused it. Check the name.",
     "disk": "There is no room on the disk for {name}. Free some space, or set HF_HOME elsewhere.",
+    "permission": "There is no permission to use {file}. Change that, or set HF_HOME elsewhere.",
     "missing": "{name} has no {file}. It needs config.json, safetensors weights and a tokenizer.",
     "broken": "{file} is damaged or incomplete. Delete it and download the model again.",
     "family": "{name} is a {found} model. This loader runs: {known}.",
@@ -22,7 +23,7 @@ MESSAGES = {
 
 
 class ModelError(ValueError):
-    """`kind` and `values` let a page say the same in its reader's language."""
+    """A bad checkpoint or input. `kind` and `values` let a page say it in another language."""
 
     def __init__(self, kind: str, **values: object) -> None:
         super().__init__(MESSAGES[kind].format(**values))
@@ -30,11 +31,16 @@ class ModelError(ValueError):
 
 
 @contextmanager
-def blaming(file: object) -> Iterator[None]:
-    """The input has been checked, so settings or shapes that do not fit are the checkpoint's."""
+def parsing(file: object) -> Iterator[None]:
+    """Report a failure to read or parse this file as a ModelError.
+
+    Wrap only the parsing, or a bug of ours would be taken for a damaged download.
+    """
     try:
         yield
     except ModelError:
         raise
-    except (ValueError, LookupError, TypeError) as error:
+    except PermissionError as error:
+        raise ModelError("permission", file=file) from error
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise ModelError("broken", file=file) from error

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attn_core.arrays import Array
-from attn_core.pretrained.errors import ModelError
+from attn_core.pretrained.errors import ModelError, parsing
+from attn_core.support.arrays import Array
 
 _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     path: Path
     start: int
     dtype: str
@@ -26,20 +26,20 @@ class _Place(NamedTuple):
 
 
 class Tensors:
-    """With `keep`, a tensor stays in memory once read. Without, it is read every time."""
+    """A checkpoint's tensors by name. With `keep`, each stays in memory once it is read."""
 
     def __init__(self, paths: Iterable[Path], prefix: str, keep: bool) -> None:
         self.keep = keep
-        self._places: dict[str, _Place] = {}
+        self._locations: dict[str, _Location] = {}
         self._kept: dict[str, Array] = {}
         for path in paths:
             for name, place in _header(path).items():
                 # Checkpoints differ in their outer prefix, and old ones in two names.
                 name = name.replace(".gamma", ".weight").replace(".beta", ".bias")
-                self._places[name.removeprefix(prefix)] = place
+                self._locations[name.removeprefix(prefix)] = place
 
     def __contains__(self, name: str) -> bool:
-        return name in self._places
+        return name in self._locations
 
     @contextmanager
     def keeping(self) -> Iterator[None]:
@@ -53,9 +53,10 @@ class Tensors:
                 self._kept.clear()
 
     def shape(self, name: str) -> tuple[int, ...]:
-        if name not in self._places:
+        """Return a tensor's shape, without reading it."""
+        if name not in self._locations:
             raise ModelError("missing", name="This checkpoint", file=f"tensor {name}")
-        return self._places[name].shape
+        return self._locations[name].shape
 
     def __getitem__(self, name: str) -> Array:
         if name in self._kept:
@@ -65,38 +66,36 @@ class Tensors:
             self._kept[name] = tensor
         return tensor
 
-    def rows(self, name: str, start: int, stop: int) -> Array:
-        """Part of a tensor, so that a large table need never be in memory whole."""
+    def rows(self, name: str, start: int, stop: int, clip: bool = True) -> Array:
+        """Read some rows, so that a large table need never be in memory whole.
+
+        Without `clip`, a row past the end means that the checkpoint is damaged.
+        """
         shape = (min(stop, self.shape(name)[0]) - start, *self.shape(name)[1:])
-        path, offset, dtype, _ = self._places[name]
+        path, offset, dtype, _ = self._locations[name]
+        if stop > self.shape(name)[0] and not clip:
+            raise ModelError("broken", file=path)
         if dtype not in _TYPES:
             raise ModelError("setting", setting=f"{dtype} weights")
         raw = np.empty(shape, _TYPES[dtype])
-        try:
-            with path.open("rb") as file:
-                file.seek(offset + start * math.prod(shape[1:]) * raw.itemsize)
-                complete = file.readinto(raw.data) == raw.nbytes
-        except OSError:
-            complete = False
-        if not complete:
-            raise ModelError("broken", file=path)
+        with parsing(path), path.open("rb") as file:
+            file.seek(offset + start * math.prod(shape[1:]) * raw.itemsize)
+            if file.readinto(raw.data) != raw.nbytes:
+                raise ValueError("cut short")
         if dtype == "BF16":  # the upper half of a float32
             return np.left_shift(raw, 16, dtype=np.uint32).view(np.float32)
         return raw.astype(np.float32, copy=False)
 
 
-def _header(path: Path) -> dict[str, _Place]:
-    try:
-        with path.open("rb") as file:
-            size = int.from_bytes(file.read(8), "little")
-            entries = json.loads(file.read(min(size, 2**25)))
+def _header(path: Path) -> dict[str, _Location]:
+    with parsing(path), path.open("rb") as file:
+        size = int.from_bytes(file.read(8), "little")
+        entries = json.loads(file.read(min(size, 2**25)))
         entries.pop("__metadata__", None)
         end = max(entry["data_offsets"][1] for entry in entries.values())
         if 8 + size + end > path.stat().st_size:
             raise ValueError("cut short")
         return {
-            name: _Place(path, 8 + size + e["data_offsets"][0], e["dtype"], tuple(e["shape"]))
+            name: _Location(path, 8 + size + e["data_offsets"][0], e["dtype"], tuple(e["shape"]))
             for name, e in entries.items()
         }
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        raise ModelError("broken", file=path) from None

@@ -2,89 +2,81 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from itertools import islice
+from typing import Self
 
 import numpy as np
 
-from attn_core.arrays import Array
-from attn_core.cache import Generation
-from attn_core.pretrained.errors import ModelError, blaming
-from attn_core.pretrained.families import TEXT_FAMILIES
-from attn_core.pretrained.hub import Checkpoint, Progress
-from attn_core.pretrained.offered import TEXT_MODELS
-from attn_core.pretrained.tensors import Tensors
+from attn_core.cache import Generation, greedy_decode
+from attn_core.pretrained.catalog import TEXT_MODELS
+from attn_core.pretrained.checkpoint import Checkpoint
+from attn_core.pretrained.errors import ModelError
+from attn_core.pretrained.model import PretrainedModel
 from attn_core.pretrained.tokens import Tokens, Vocabulary
-from attn_core.pretrained.transformer import Heads, Pass, Transformer
+from attn_core.pretrained.trace import Trace
+from attn_core.pretrained.transformer import Decoder, Heads, Transformer
 from attn_core.probabilities import softmax
+from attn_core.support.arrays import Array
 
 MAX_WEIGHT_BYTES = 2**31  # all the attention weights of one run
 MAX_CHARACTERS = 1_000_000
 
 
-@dataclass(frozen=True)
-class Trace:
-    """Arrays are stacked by layer. Keys and values have fewer heads if they are shared."""
+@dataclass(frozen=True, eq=False)
+class TextTrace(Trace):
+    """A run on a text, with its tokens and a decoder's prediction."""
 
     text: Tokens
     model: "TextModel" = field(repr=False)
-    layers: Pass = field(repr=False)
 
     @property
     def tokens(self) -> list[str]:
+        """A readable label for each token."""
         return self.text.labels
 
     @property
     def ids(self) -> list[int]:
+        """Each token's number in the vocabulary."""
         return self.text.ids
 
     @cached_property
-    def attentions(self) -> Array:
-        """(layers, heads, n, n)"""
-        return np.stack([seen.weights for seen in self.layers.seen])
-
-    @cached_property
-    def queries(self) -> Array:
-        """(layers, heads, n, d_k), after RoPE if the model has it."""
-        return np.stack([seen.Q for seen in self.layers.seen])
-
-    @cached_property
-    def keys(self) -> Array:
-        return np.stack([seen.K for seen in self.layers.seen])
-
-    @cached_property
-    def values(self) -> Array:
-        return np.stack([seen.V for seen in self.layers.seen])
-
-    @cached_property
-    def hidden_states(self) -> Array:
-        """(layers + 1, n, d_model), starting with the embeddings."""
-        return np.stack(self.layers.hidden)
-
-    @cached_property
     def next_token_probabilities(self) -> Array:
-        """(vocabulary,), from a decoder."""
+        """A decoder's probability for each possible next token: (vocabulary,)."""
         if not self.model.predicts:
             raise ValueError(f"{self.model.name} is an encoder, and predicts no next token")
-        return softmax(self.model.transformer.logits(self.layers.hidden[-1][-1]))
+        return softmax(self.model.transformer.logits(self.output[-1]))
 
     def top_tokens(self, count: int = 5) -> list[tuple[str, float]]:
-        chances = self.next_token_probabilities
-        best = np.argsort(-chances)[:count].tolist()
-        return [(self.model.vocabulary.label(token), float(chances[token])) for token in best]
+        """Return the likeliest next tokens, each with its probability."""
+        probabilities, label = self.next_token_probabilities, self.model.vocabulary.label
+        best = np.argsort(-probabilities)[:count].tolist()
+        return [(label(token), float(probabilities[token])) for token in best]
 
 
-class TextModel:
+class TextModel(PretrainedModel):
+    """A model that reads text."""
+
+    modality = "text"
+
     def __init__(self, name: str, transformer: Transformer, vocabulary: Vocabulary) -> None:
         self.name, self.transformer, self.vocabulary = name, transformer, vocabulary
-        design = transformer.design
-        self.n_layers, self.n_heads = design.n_layers, design.n_heads
-        self.predicts = "output" in design.names
+        architecture = transformer.architecture
+        self.n_layers, self.n_heads = architecture.n_layers, architecture.n_heads
+        self.predicts = "output" in architecture.names
         fitting = math.isqrt(MAX_WEIGHT_BYTES // (4 * self.n_layers * self.n_heads))
-        self.max_tokens = min(design.max_positions, fitting)
+        self.max_tokens = min(architecture.max_positions, fitting)
+
+    @classmethod
+    def _assemble(
+        cls, checkpoint: Checkpoint, open_transformer: Callable[..., Transformer]
+    ) -> Self:
+        return cls(checkpoint.name, open_transformer(), Vocabulary(checkpoint))
 
     def tokenize(self, text: str, limit: int | None = None) -> Tokens:
+        """Cut a text into tokens, refusing one that is empty or has more than `limit`."""
         limit = min(limit or self.max_tokens, self.max_tokens)
         if len(text) > MAX_CHARACTERS:
             raise ModelError("too_long", count="far too many", limit=limit)
@@ -95,8 +87,8 @@ class TextModel:
             raise ModelError("too_long", count=len(tokens.ids), limit=limit)
         return tokens
 
-    def run(self, text: str | Tokens, *, heads_off: Heads = ()) -> Trace:
-        """A head in `heads_off`, as (layer, head), still looks but passes nothing on."""
+    def run(self, text: str | Tokens, *, heads_off: Heads = ()) -> TextTrace:
+        """Run a text. A (layer, head) in `heads_off` still attends, but passes nothing on."""
         for layer, head in heads_off:
             if not (0 <= layer < self.n_layers and 0 <= head < self.n_heads):
                 sizes = f"{self.n_layers} layers of {self.n_heads} heads"
@@ -105,42 +97,15 @@ class TextModel:
         if tokens.unknown and isinstance(text, str):
             advice = f"For languages other than English, try {TEXT_MODELS['multilingual'].name}."
             warnings.warn(f"{self.name} cannot read {tokens.unknown[:5]}. {advice}", stacklevel=2)
-        with blaming(self.name):
-            layers = self.transformer.run(self.transformer.embed(tokens.ids), heads_off)
-        return Trace(tokens, self, layers)
+        layers = self.transformer.run(self.transformer.embed(tokens.ids), heads_off)
+        return TextTrace(layers, self.transformer.architecture.causal, tokens, self)
 
     def generate(self, text: str | Tokens, count: int, use_cache: bool = True) -> Generation:
-        """The likeliest token, `count` times over."""
+        """Continue a text with the likeliest token, `count` times over."""
         prompt = (self.tokenize(text) if isinstance(text, str) else text).ids
         if not self.predicts:
             raise ValueError(f"{self.name} is an encoder, and cannot generate")
-        if len(prompt) + count > self.max_tokens:
+        if len(prompt) + (count := int(count)) > self.max_tokens:
             raise ModelError("too_long", count=len(prompt), limit=self.max_tokens - count)
-        ids, cache, logits, projected, scored = list(prompt), None, [], [], []
-        for _ in range(count):
-            past = len(ids) - 1 if cache else 0
-            layers = self.transformer.run(self.transformer.embed(ids[past:], past), cache=cache)
-            cache = layers.seen if use_cache else None
-            logits.append(self.transformer.logits(layers.hidden[-1][-1]))
-            projected.append(len(ids) - past)
-            scored.append(layers.seen[0].weights[0].size)
-            ids.append(int(logits[-1].argmax()))
-        return Generation(ids[len(prompt) :], np.array(logits), projected, scored)
-
-
-def load(
-    name_or_folder: str | Path,
-    *,
-    keep_weights: bool = True,
-    download: bool = True,
-    progress: Progress | None = None,
-) -> TextModel:
-    """Without `keep_weights`, each run reads them from disk again and memory stays small."""
-    checkpoint = Checkpoint(name_or_folder, download, progress)
-    checkpoint.fetch()
-    config = checkpoint.settings()
-    with blaming(checkpoint.need("config.json")):
-        design = TEXT_FAMILIES[config["model_type"]](config)
-    vocabulary = Vocabulary(checkpoint)
-    tensors = Tensors(checkpoint.weight_files(), design.prefix, keep_weights)
-    return TextModel(checkpoint.name, Transformer(design, tensors), vocabulary)
+        steps = greedy_decode(Decoder(self.transformer).next_logits, prompt, use_cache)
+        return Generation.from_steps(islice(steps, max(count, 0)))

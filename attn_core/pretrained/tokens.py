@@ -10,8 +10,8 @@ from tokenizers import Tokenizer
 from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
 
+from attn_core.pretrained.checkpoint import Checkpoint
 from attn_core.pretrained.errors import ModelError
-from attn_core.pretrained.hub import Checkpoint
 from attn_core.pretrained.unigram import PrunedUnigram, can_prune
 
 _UNKNOWN = ("[UNK]", "<unk>")
@@ -21,6 +21,8 @@ _BLANKS = str.maketrans({" ": "␣", "\n": "↵", "\r": "↵", "\t": "⇥", "\u3
 
 @dataclass(frozen=True)
 class Tokens:
+    """A tokenized text, with readable labels and the words that its tokens make."""
+
     ids: list[int]
     labels: list[str]
     special: list[bool]  # added by the model, such as [CLS]
@@ -30,10 +32,13 @@ class Tokens:
 
 
 class Vocabulary:
+    """A checkpoint's tokenizer."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._tokenizer = _open(checkpoint)
 
     def encode(self, text: str) -> Tokens:
+        """Cut a text into tokens."""
         text = text.encode(errors="replace").decode()
         found = self._tokenizer.encode(text)
         ids, spans = found.ids, found.offsets
@@ -62,24 +67,26 @@ class Vocabulary:
         return Tokens(ids, labels, special, word_of, words, unknown)
 
     def label(self, token: int) -> str:
-        """Out of context, a few bytes of a character have only their number."""
+        """Return a readable label for one token, or its number if it is part of a character."""
         text = self._text(token)
         return f"#{token}" if "\ufffd" in text else _visible(text)
 
     def labels(self, ids: list[int]) -> list[str]:
-        """Of tokens that a model wrote. Those that share a character show it, numbered."""
+        """Label tokens that a model wrote. Those that share a character show it, numbered."""
         labels: list[str] = []
         for end in range(1, len(ids) + 1):
             run = ids[len(labels) : end]
             text = self.decode(run)
             if "\ufffd" not in text or len(run) == 4 or end == len(ids):
-                parts = [
-                    str(n + 1).translate(_SUBSCRIPTS) * (len(run) > 1) for n in range(len(run))
-                ]
-                labels += [_visible(text.replace("\ufffd", "?")) + part for part in parts]
+                label = _visible(text.replace("\ufffd", "?"))
+                if len(run) == 1:
+                    labels.append(label)
+                else:
+                    labels += [label + str(n + 1).translate(_SUBSCRIPTS) for n in range(len(run))]
         return labels
 
     def decode(self, ids: list[int]) -> str:
+        """Return the text of these tokens."""
         return str(self._tokenizer.decode(ids, skip_special_tokens=False))
 
     def _text(self, token: int) -> str:
@@ -87,12 +94,13 @@ class Vocabulary:
 
 
 def _visible(text: str) -> str:
+    """Return text with its blanks and control characters made visible."""
     text = text.strip() or text.translate(_BLANKS) or "␣"
     return "".join(c if c.isprintable() else f"‹{ord(c):X}›" for c in text)
 
 
 def _joins(text: str, at: int) -> bool:
-    """Whether one word runs across this place. Scripts without spaces keep their tokens."""
+    """Tell whether one word runs across this place. Scripts without spaces keep their tokens."""
     pair = text[max(at - 1, 0) : at + 1]
     is_wide = any(unicodedata.east_asian_width(c) in "WF" for c in pair)
     return bool(re.fullmatch(r"[\w\u0300-\u036f]{2}", pair)) and not is_wide
@@ -115,5 +123,6 @@ def _open(checkpoint: Checkpoint) -> Any:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         return tokenizer
-    except Exception:  # the library raises nothing more specific
-        raise ModelError("broken", file=path) from None
+    except Exception as error:  # the library raises nothing more specific
+        kind = "permission" if "Permission denied" in str(error) else "broken"
+        raise ModelError(kind, file=path) from error

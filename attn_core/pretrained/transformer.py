@@ -1,4 +1,4 @@
-"""The one Transformer that runs every family, made of attn_core's own parts."""
+"""The one Transformer that runs every family, made of the textbook's functions."""
 
 from collections.abc import Callable, Collection
 from functools import partial
@@ -6,22 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attn_core.arrays import Array
+from attn_core import block
 from attn_core.attention import scaled_dot_product_attention
-from attn_core.block import Layer, feed_forward, transformer_block
+from attn_core.block import Sublayer
 from attn_core.heads import merge_heads, share_heads, split_heads
 from attn_core.masks import causal_mask
 from attn_core.positions import rotate
-from attn_core.pretrained.families import Design
+from attn_core.pretrained.architecture import Architecture
+from attn_core.pretrained.errors import ModelError
 from attn_core.pretrained.tensors import Tensors
+from attn_core.support.arrays import Array
 
 Heads = Collection[tuple[int, int]]  # (layer, head)
 Report = Callable[[float], object]  # is told the share of the work that is done
 _ROWS_AT_ONCE = 4096
 
 
-class Seen(NamedTuple):
-    """One layer's attention. Keys and values include the cached ones."""
+class AttentionState(NamedTuple):
+    """What one attention sublayer computed. Keys and values include the cached ones."""
 
     Q: Array  # (heads, n, d_k)
     K: Array  # (key heads, m, d_k)
@@ -29,152 +31,185 @@ class Seen(NamedTuple):
     weights: Array  # (heads, n, m), or empty after a lean pass
 
 
-class Pass(NamedTuple):
-    hidden: list[Array]  # before the first layer, and after each
-    seen: list[Seen]
+class ForwardResult(NamedTuple):
+    """What one forward pass computed."""
+
+    hidden_states: list[Array]  # before the first layer, and after each
+    attention: list[AttentionState]  # in the order of the sublayers
 
 
 class Transformer:
-    def __init__(self, design: Design, tensors: Tensors) -> None:
-        self.design, self.tensors = design, tensors
+    """A stack of blocks with one checkpoint's weights."""
+
+    def __init__(self, design: Architecture, tensors: Tensors) -> None:
+        self.architecture, self.tensors = design, tensors
 
     def embed(self, ids: list[int], start: int = 0) -> Array:
-        """(n, d_model), for tokens whose positions begin at `start`."""
-        names, rows = self.design.names, self.tensors.rows
+        """Return (n, d_model) embeddings for tokens whose positions begin at `start`."""
+        names, rows = self.architecture.names, partial(self.tensors.rows, clip=False)
         x = np.concatenate([rows(f"{names['words']}.weight", i, i + 1) for i in ids])
+        x *= self.architecture.embedding_scale
         if "types" in names:
             x += rows(f"{names['types']}.weight", 0, 1)
         if "positions" in names:
-            x += rows(f"{names['positions']}.weight", start, start + len(ids))
+            first = self.architecture.first_position + start
+            x += rows(f"{names['positions']}.weight", first, first + len(ids))
         return self.norm(names["first_norm"], x) if "first_norm" in names else x
 
     def run(
         self,
         x: Array,
         off: Heads = (),
-        cache: list[Seen] | None = None,
+        cache: list[AttentionState] | None = None,
         *,
         source: Array | None = None,
         lean: bool = False,
         report: Report | None = None,
-    ) -> Pass:
-        """`cache` is what an earlier pass saw of the tokens before these.
+    ) -> ForwardResult:
+        """Run embeddings through every block. `cache` is an earlier pass's `attention`.
 
-        With `source`, an encoder's output, each layer attends twice: to `x`, then to `source`.
+        With `source`, an encoder's output, each block attends twice: to `x`, then to `source`.
         A `lean` pass takes one head at a time and keeps no weights.
         """
-        design, result = self.design, Pass([x], [])
-        for layer in range(design.n_layers):
+        architecture, result = self.architecture, ForwardResult([x], [])
+
+        def attend(parts: dict[str, Sublayer], layer: int, to: Array | None, x: Array) -> Array:
+            past = cache[len(result.attention)] if cache else None
+            if to is None:
+                Q, K, V = self._self_qkv(parts, x, past)
+            else:
+                Q, K, V = self._cross_qkv(parts, x, to, past)
+            causal = architecture.causal and to is None
+            heads, weights = self._attend(Q, K, V, layer, causal, lean)
+            result.attention.append(AttentionState(Q, K, V, weights))
+            heads[[head for its_layer, head in off if its_layer == layer]] = 0
+            output = parts["o" if to is None else "cross_o"](merge_heads(heads))
+            return parts["attention_gain"](output) if "attention_gain" in parts else output
+
+        for layer in range(architecture.n_layers):
             parts = self._parts(layer)
-            silent = [head for its_layer, head in off if its_layer == layer]
-            attend = partial(self._attend, parts, layer, silent, cache, lean, result.seen)
-            up, down, gate = parts["up"], parts["down"], parts.get("gate")
-            feed = partial(feed_forward, up=up, down=down, activation=design.activation, gate=gate)
-            steps: dict[str, Layer] = {"attention": partial(attend, None)}
+            attention, mlp = partial(attend, parts, layer, None), partial(self._mlp, parts)
+            first, last = parts["attention_norm"], parts["feed_norm"]
             if source is not None:
-                steps["cross"] = partial(attend, source)
-            normed = [
-                (_then(step, parts.get(f"{name}_gain")), parts[f"{name}_norm"])
-                for name, step in (steps | {"feed": feed}).items()
-            ]
-            result.hidden.append(transformer_block(result.hidden[-1], normed, design.norm_first))
+                cross, middle = partial(attend, parts, layer, source), parts["cross_norm"]
+                x = block.cross_attention_block(x, attention, cross, mlp, first, middle, last)
+            elif architecture.norm_first:
+                x = block.pre_norm_block(x, attention, mlp, first, last)
+            else:
+                x = block.post_norm_block(x, attention, mlp, first, last)
+            result.hidden_states.append(x)
             if report:
-                report((layer + 1) / design.n_layers)
-        if "last_norm" in design.names:
-            result.hidden[-1] = self.norm(design.names["last_norm"], result.hidden[-1])
-        if not np.isfinite(result.hidden[-1]).all():
-            raise ValueError("the weights give numbers that are not finite")
+                report((layer + 1) / architecture.n_layers)
+        if "last_norm" in architecture.names:
+            x = result.hidden_states[-1] = self.norm(architecture.names["last_norm"], x)
+        _check_weights(np.isfinite(x).all(), "its weights give numbers that are not finite")
         return result
 
-    def _parts(self, layer: int) -> dict[str, Layer]:
+    def _parts(self, layer: int) -> dict[str, Sublayer]:
+        """Return one layer's linear maps, norms and gains as functions, by role."""
         kinds = {"norm": self.norm, "gain": self._gain}
+        prefix = self.architecture.layer.format(layer)
         return {
-            role: partial(kinds.get(role[-4:], self.linear), self.design.layer.format(layer) + name)
-            for role, name in self.design.parts.items()
+            role: partial(kinds.get(role.rpartition("_")[2], self.linear), prefix + name)
+            for role, name in self.architecture.parts.items()
         }
 
-    def _attend(
-        self,
-        parts: dict[str, Layer],
-        layer: int,
-        silent: list[int],
-        cache: list[Seen] | None,
-        lean: bool,
-        seen: list[Seen],
-        source: Array | None,
-        x: Array,
-    ) -> Array:
-        design, past = self.design, cache[len(seen)] if cache else None
-        if source is None:
-            Q, K, V = self._own_qkv(parts, past, x)
-        else:  # the source never changes, so its keys and values are made once
-            Q = split_heads(parts["cross_q"](x), design.n_heads)
-            made = (split_heads(parts[f"cross_{role}"](source), design.n_heads) for role in "kv")
-            K, V = (past.K, past.V) if past else made
-        is_causal = design.causal and source is None
-        attention = partial(
-            scaled_dot_product_attention,
-            mask=causal_mask(len(x), K.shape[-2]) if is_causal else None,
-            scale=design.scale(Q.shape[-1], layer),
-        )
-        by_head = Q, share_heads(K, design.n_heads), share_heads(V, design.n_heads)
-        if lean:
-            heads = np.stack([attention(*one)[0] for one in zip(*by_head, strict=True)])
-            weights = np.empty(0, Q.dtype)
-        else:
-            heads, weights = attention(*by_head)
-        seen.append(Seen(Q, K, V, weights))
-        heads[silent] = 0
-        return parts["o" if source is None else "cross_o"](merge_heads(heads))
+    def _mlp(self, parts: dict[str, Sublayer], x: Array) -> Array:
+        activation = self.architecture.activation
+        x = block.feed_forward(x, parts["up"], parts["down"], activation, parts.get("gate"))
+        return parts["feed_gain"](x) if "feed_gain" in parts else x
 
-    def _own_qkv(
-        self, parts: dict[str, Layer], past: Seen | None, x: Array
+    def _attend(
+        self, Q: Array, K: Array, V: Array, layer: int, causal: bool, lean: bool
+    ) -> tuple[Array, Array]:
+        mask = causal_mask(Q.shape[-2], K.shape[-2]) if causal else None
+        scale = self.architecture.scale(Q.shape[-1], layer)
+        K, V = share_heads(K, len(Q)), share_heads(V, len(Q))
+        if not lean:
+            return scaled_dot_product_attention(Q, K, V, mask, scale=scale)
+        heads = zip(Q, K, V, strict=True)
+        outputs = [scaled_dot_product_attention(*head, mask, scale=scale)[0] for head in heads]
+        return np.stack(outputs), np.empty(0, Q.dtype)
+
+    def _self_qkv(
+        self, parts: dict[str, Sublayer], x: Array, past: AttentionState | None
     ) -> tuple[Array, Array, Array]:
-        design = self.design
         if "qkv" in parts:
             Q, K, V = np.split(parts["qkv"](x), 3, axis=-1)
         else:
             Q, K, V = (parts[role](x) for role in "qkv")
-        d_k = Q.shape[-1] // design.n_heads
+        d_k, left_over = divmod(Q.shape[-1], self.architecture.n_heads)
+        _check_weights(
+            not left_over and not K.shape[-1] % d_k, "its weights do not split into its heads"
+        )
         Q, K, V = (split_heads(part, part.shape[-1] // d_k) for part in (Q, K, V))
-        if design.rope_speeds is not None:
+        if (frequencies := self.architecture.rope_speeds) is not None:
+            _check_weights(2 * len(frequencies) == d_k, "its heads have another width")
             start = past.K.shape[-2] if past else 0
             positions = np.arange(start, start + len(x), dtype=np.float32)
-            angles = positions[:, None] * design.rope_speeds.astype(np.float32)
+            angles = positions[:, None] * frequencies.astype(np.float32)
             Q, K = rotate(Q, angles, interleaved=False), rotate(K, angles, interleaved=False)
         if past:
             K, V = np.concatenate([past.K, K], axis=-2), np.concatenate([past.V, V], axis=-2)
         return Q, K, V
 
+    def _cross_qkv(
+        self, parts: dict[str, Sublayer], x: Array, source: Array, past: AttentionState | None
+    ) -> tuple[Array, Array, Array]:
+        split = partial(split_heads, n_heads=self.architecture.n_heads)
+        Q = split(parts["cross_q"](x))
+        if past:  # the source never changes, so its keys and values are made once
+            return Q, past.K, past.V
+        return Q, split(parts["cross_k"](source)), split(parts["cross_v"](source))
+
     def linear(self, name: str, x: Array) -> Array:
+        """Apply the named matrix, and its bias if it has one."""
         W = self.tensors[f"{name}.weight"]
-        W = W.T if self.design.inputs_first else W.reshape(len(W), -1)  # a filter is flattened
+        W = W.T if self.architecture.inputs_first else W.reshape(len(W), -1)  # flattens a filter
+        _check_weights(W.shape[1] == x.shape[-1], f"{name} has another size")
         # The same product either way, but for a few tokens OpenBLAS is quicker at the first.
         y: Array = (W @ x.T).T if len(x) < 32 and W.flags.c_contiguous else x @ W.T
-        return self._biased(name, y)
+        return self._add_bias(name, y)
 
     def norm(self, name: str, x: Array) -> Array:
-        y = self.design.norm(x, self.design.eps)
+        """Apply the named norm, with its learned scale and shift."""
+        y = self.architecture.norm(x, self.architecture.eps)
         y *= self.tensors[f"{name}.weight"]
-        return self._biased(name, y)
+        return self._add_bias(name, y)
 
     def _gain(self, name: str, x: Array) -> Array:
         return x * self.tensors[name]
 
-    def _biased(self, name: str, y: Array) -> Array:
+    def _add_bias(self, name: str, y: Array) -> Array:
         if f"{name}.bias" in self.tensors:
             y += self.tensors[f"{name}.bias"]
         return y
 
     def logits(self, x: Array) -> Array:
-        """(..., d_model) -> (..., vocabulary)."""
-        name = f"{self.design.names['output']}.weight"
+        """Score every token of the vocabulary: (..., d_model) -> (..., vocabulary)."""
+        name = f"{self.architecture.names['output']}.weight"
         if self.tensors.keep:
             return x @ self.tensors[name].T
         starts = range(0, self.tensors.shape(name)[0], _ROWS_AT_ONCE)
         blocks = (self.tensors.rows(name, start, start + _ROWS_AT_ONCE) for start in starts)
-        return np.concatenate([x @ block.T for block in blocks], axis=-1)
+        return np.concatenate([x @ rows.T for rows in blocks], axis=-1)
 
 
-def _then(first: Layer, second: Layer | None) -> Layer:
-    return (lambda x: second(first(x))) if second else first
+class Decoder:
+    """A Transformer with its KV cache, in the form that `greedy_decode` calls."""
+
+    def __init__(self, transformer: Transformer, source: Array | None = None) -> None:
+        self._transformer, self._source = transformer, source
+        self.cache: list[AttentionState] = []
+
+    def next_logits(self, new: list[int], past: int) -> Array:
+        """Return the logits after these tokens, which follow `past` cached ones."""
+        x, cache = self._transformer.embed(new, past), self.cache if past else None
+        result = self._transformer.run(x, cache=cache, source=self._source)
+        self.cache = result.attention
+        return self._transformer.logits(result.hidden_states[-1][-1])
+
+
+def _check_weights(fit: object, problem: str) -> None:
+    if not fit:
+        raise ModelError("broken", file=f"The checkpoint ({problem})")

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, models
 
 
 class PrunedUnigram:
-    """As much of a Tokenizer as Vocabulary uses."""
+    """A Unigram tokenizer with the few methods of a Tokenizer that Vocabulary calls."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         self._pieces, self._scores = zip(*config["model"]["vocab"], strict=True)
@@ -34,6 +34,7 @@ class PrunedUnigram:
         return [(self._pieces[at], self._scores[at]) for at in ids]
 
     def encode(self, text: str) -> Any:
+        """Tokenize with only those pieces that occur in the text."""
         normalizer = self._tokenizer.normalizer
         plain = normalizer.normalize_str(text) if normalizer else text
         # Any part of a word may follow an added token, and so begin a word of its own.
@@ -56,14 +57,16 @@ class PrunedUnigram:
         )
 
     def id_to_token(self, token: int) -> str:
+        """Return the piece with this id."""
         return str(self._pieces[token])
 
     def decode(self, ids: list[int], skip_special_tokens: bool) -> str:
+        """Join these pieces into text."""
         return "".join(map(self.id_to_token, ids)).replace("▁", " ")
 
 
 def can_prune(config: dict[str, Any]) -> bool:
-    """Only where no piece reaches across a space."""
+    """Tell whether PrunedUnigram gives the same tokens: no piece may reach across a space."""
     model = config["model"]
     return (
         model.get("type", "Unigram") == "Unigram"

@@ -11,18 +11,22 @@ from filelock import FileLock, Timeout
 from sqlalchemy.exc import DatabaseError
 
 from attn_course.catalog import ASSIGNMENTS
-from attn_course.classroom import export, pages, results, roster
-from attn_course.classroom.batch import grade_changed
-from attn_course.classroom.course import Course, save, some
-from attn_course.classroom.gradebook import Book
-from attn_course.classroom.intake import take_in
-from attn_course.classroom.paper import Paper, load_paper
+from attn_course.classroom.assignment import Paper, load_paper
+from attn_course.classroom.course import Course, some
+from attn_course.classroom.grading.batch import grade_changed
+from attn_course.classroom.intake import roster
+from attn_course.classroom.intake.filing import take_in
+from attn_course.classroom.intake.timestamps import read_time, times_in, write_time
+from attn_course.classroom.nbgrader_adapter import Book
 from attn_course.classroom.records import Record, Records
 from attn_course.classroom.release import is_current, release
-from attn_course.classroom.results import Row
-from attn_course.classroom.tables import Table, read_table
-from attn_course.classroom.timestamps import read_time, times_in, write_time
-from attn_course.errors import Refusal
+from attn_course.classroom.reports import export
+from attn_course.classroom.reports import html_pages as pages
+from attn_course.classroom.reports import scores as results
+from attn_course.classroom.reports.scores import Row
+from attn_course.errors import InputError
+from attn_course.files.spreadsheets import Table, read_table
+from attn_course.files.storage import save
 from attn_course.runner import sandbox
 
 
@@ -30,14 +34,14 @@ def init(folder: Path, lang: str) -> None:
     course = Course.create(folder, lang)
     for name in ASSIGNMENTS:
         make_release(course, name)
-    print(course.say("run.created", folder=folder))
+    print(course.t("run.created", folder=folder))
 
 
 def make_release(course: Course, wish: str) -> None:
     with _alone(course):
         course.adopt(wish)
         release(course, name := course.assignment(wish))
-    print(course.say("run.released", folder=_short(course.release(name))))
+    print(course.t("run.released", folder=_short(course.release(name))))
 
 
 def grade(
@@ -57,21 +61,21 @@ def grade(
     times = times_in(timed, course) if timed else {}
     with _alone(course):
         if not is_current(course, name):
-            print(course.say("run.source_changed", name=name))
+            print(course.t("run.source_changed", name=name))
             release(course, name)
         paper, records, warnings = load_paper(course, name), Records(course, name), []
         if source and source.resolve() != course.root / "submitted":
             if course.root.is_relative_to(source.resolve()):
-                raise Refusal(course.say("intake.is_course", file=source))
+                raise InputError(course.t("intake.is_course", file=source))
             warnings += take_in(course, paper, source, records)
         if not records:
-            raise Refusal(course.say("run.no_work", name=name))
+            raise InputError(course.t("run.no_work", name=name))
         if listed:
             save(course.records(name) / "roster.csv", listed.as_bytes())
         if timed:
             warnings += _stamp(course, name, records, timed, times)
         if not sandbox.available():
-            print(course.say("run.unconfined"), file=sys.stderr)
+            print(course.t("run.unconfined"), file=sys.stderr)
 
         with Book(course, paper) as book:
             hidden = (source.resolve(),) if source else ()
@@ -79,7 +83,7 @@ def grade(
             rows = _rows(course, paper, records, book, warnings)
         _report(course, paper, rows, warnings)
     print(
-        course.say(
+        course.t(
             "run.done", count=count, unchanged=sum(not r.problem for r in records.values()) - count
         )
     )
@@ -97,11 +101,11 @@ def export_scores(
     table = read_table(into, course.lang)
     target = output or course.root / "grades" / f"{course.assignment(wish)}-upload{into.suffix}"
     if target.exists() and target.samefile(into):
-        raise Refusal(course.say("export.same_file", file=into))
+        raise InputError(course.t("export.same_file", file=into))
     paper, rows = grade(course, wish)  # takes in new marks, and anything else that has changed
     said = export.fill(course, paper, rows, table, column, out_of)
     save(target, table.as_bytes())
-    print("", *said, course.say("export.wrote", file=_short(target)), sep="\n")
+    print("", *said, course.t("export.wrote", file=_short(target)), sep="\n")
 
 
 def _class_list(course: Course, assignment: str) -> Table | None:
@@ -123,7 +127,7 @@ def _stamp(
         owners[line].old_time = False
         records.save(owners[line])
     left = [who for line, who in unknown.items() if line not in owners]
-    return [course.say("run.unknown_times", names=some(left))] if left else []
+    return [course.t("run.unknown_times", names=some(left))] if left else []
 
 
 def _rows(
@@ -136,28 +140,28 @@ def _rows(
     if book.due:
         zone = ZoneInfo(course.timezone) if course.timezone else None
         print(
-            course.say(
+            course.t(
                 "run.due", time=f"{book.due.replace(tzinfo=UTC).astimezone(zone):%Y-%m-%d %H:%M %Z}"
             )
         )
     if book.due and (old := [r.student for r in records.values() if r.old_time]):
-        warnings.append(course.say("run.old_times", names=some(old)))
+        warnings.append(course.t("run.old_times", names=some(old)))
     graded = [row.record for row in rows if row.standing]
     asked = [part.grade_id or "" for part in paper.parts if part.role == "answer"]
     if len(graded) > 2 and (
         unseen := [n for n in asked if not any(n in r.answers for r in graded)]
     ):
-        warnings.append(course.say("run.unseen", names=some(unseen)))
+        warnings.append(course.t("run.unseen", names=some(unseen)))
     if book.due and untimed:
-        warnings.append(course.say("run.no_times", count=len(untimed), names=some(untimed)))
+        warnings.append(course.t("run.no_times", count=len(untimed), names=some(untimed)))
     if table := _class_list(course, paper.assignment):
         matched = roster.match(table, records.values())
         absent = [name for line, name in roster.people(table).items() if line not in matched]
         rows += [
-            Row(Record("", name), results.MISSING, [course.say("notes.missing")]) for name in absent
+            Row(Record("", name), results.MISSING, [course.t("notes.missing")]) for name in absent
         ]
         if extra := records.keys() - {record.student for record in matched.values()}:
-            warnings.append(course.say("run.not_listed", names=some(sorted(extra))))
+            warnings.append(course.t("run.not_listed", names=some(sorted(extra))))
     return sorted(rows, key=lambda row: row.record.student.casefold())
 
 
@@ -172,16 +176,16 @@ def _report(course: Course, paper: Paper, rows: list[Row], warnings: list[str]) 
     save(report, pages.report_page(course, paper, rows, warnings))
 
     for warning in warnings:
-        print(course.say("run.warning", text=_printable(warning)), file=sys.stderr)
+        print(course.t("run.warning", text=_printable(warning)), file=sys.stderr)
     for status in results.STATUSES:
         if count := sum(row.status == status for row in rows):
-            print(f"{count:5}  {course.say(f'status.{status}')}")
+            print(f"{count:5}  {course.t(f'status.{status}')}")
     for row in [row for row in rows if row.status == results.REVIEW][:20]:
         print(_printable(f"       {row.record.student}: {row.notes[0]}"))
     if waiting := sum(row.unmarked > 0 for row in rows):
-        print(course.say("run.to_mark", count=waiting))
+        print(course.t("run.to_mark", count=waiting))
     feedback = _short(course.root / "feedback")
-    print(course.say("run.files", table=_short(table), report=_short(report), feedback=feedback))
+    print(course.t("run.files", table=_short(table), report=_short(report), feedback=feedback))
 
 
 @contextmanager
@@ -191,9 +195,9 @@ def _alone(course: Course) -> Iterator[None]:
         with FileLock(course.root / ".lock", timeout=0):
             yield
     except Timeout:
-        raise Refusal(course.say("run.busy")) from None
+        raise InputError(course.t("run.busy")) from None
     except DatabaseError as error:
-        raise Refusal(course.say("run.database", reason=error.orig)) from None
+        raise InputError(course.t("run.database", reason=error.orig)) from None
 
 
 def _printable(text: str) -> str:

@@ -1,20 +1,18 @@
 """A course folder: its settings, and where things are in it."""
 
-import hashlib
 import os
 import secrets
 import shutil
 import tomllib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
 from attn_course.catalog import ASSIGNMENTS, ROOT
-from attn_course.encodings import decode
-from attn_course.errors import Refusal
-from attn_course.language import LANGUAGES, say
+from attn_course.errors import InputError
+from attn_course.files.text import decode
+from attn_course.translation import LANGUAGES, translate
 
 FORMAT = 1
 SETTINGS = "course.toml"
@@ -36,7 +34,7 @@ class Course:
         for folder in (start, *start.parents):
             if (folder / SETTINGS).is_file():
                 return cls.open(folder)
-        raise Refusal(say(lang, "course.not_here", folder=start))
+        raise InputError(translate(lang, "course.not_here", folder=start))
 
     @classmethod
     def open(cls, root: Path) -> Self:
@@ -47,7 +45,9 @@ class Course:
             if lang not in LANGUAGES:
                 raise ValueError(f"lang = {lang!r}")
             if given["format"] > FORMAT:
-                raise Refusal(say(lang, "course.newer", found=given["format"], known=FORMAT))
+                raise InputError(
+                    translate(lang, "course.newer", found=given["format"], known=FORMAT)
+                )
             seconds = given.get("seconds", cls.seconds)
             if not 0 < seconds <= MAX_SECONDS:
                 raise ValueError(f"0 < seconds <= {MAX_SECONDS}")
@@ -58,13 +58,13 @@ class Course:
                 raise ValueError('dashboard = "https://…"')
             return cls(root.resolve(), lang, int(given["seed"], 16), seconds, timezone, dashboard)
         except (OSError, ValueError, KeyError, TypeError) as error:
-            raise Refusal(say("en", "course.settings", file=path, reason=error)) from None
+            raise InputError(translate("en", "course.settings", file=path, reason=error)) from None
 
     @classmethod
     def create(cls, root: Path, lang: str) -> Self:
         ours = (SETTINGS, "nbgrader_config.py", "solutions", "exercises", "gradebook.db")
         if taken := [root / name for name in ours if os.path.lexists(root / name)]:
-            raise Refusal(say(lang, "course.exists", file=taken[0]))
+            raise InputError(translate(lang, "course.exists", file=taken[0]))
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         settings = (_TEMPLATES / SETTINGS).read_text("utf-8")
         settings = settings.format(format=FORMAT, lang=lang, seed=secrets.token_hex(16))
@@ -84,7 +84,7 @@ class Course:
     def assignment(self, wish: str) -> str:
         names = sorted({path.parent.name for path in self.root.glob("solutions/[!.]*/*.ipynb")})
         if (name := Path(wish).name) not in names:
-            raise Refusal(self.say("course.no_assignment", name=wish, names=", ".join(names)))
+            raise InputError(self.t("course.no_assignment", name=wish, names=", ".join(names)))
         return name
 
     def source(self, assignment: str) -> Path:
@@ -100,37 +100,9 @@ class Course:
     def records(self, assignment: str) -> Path:
         return self.root / "records" / assignment
 
-    def say(self, key: str, /, **values: object) -> str:
-        return say(self.lang, key, **values)
-
-
-def save(path: Path, content: bytes | str) -> None:
-    """All or nothing, so that a kill never leaves half a file."""
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    if path.is_file() and path.read_bytes() == data:
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(data)
-    draft.replace(path)
+    def t(self, key: str, /, **values: object) -> str:
+        return translate(self.lang, key, **values)
 
 
 def some(names: list[str]) -> str:
     return ", ".join(names[:10]) + ", …" * (len(names) > 10)
-
-
-def contents(folder: Path) -> list[Path]:
-    """What is directly in a folder, less what editors and Python leave behind."""
-    return sorted(path for path in folder.glob("[!.]*") if path.name != "__pycache__")
-
-
-def digest(parts: Iterable[object]) -> str:
-    """Of texts, bytes, and the names and contents of files and folders."""
-    total = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, Path):
-            inner = [*contents(part)] if part.is_dir() else [part.read_bytes()]
-            part = part.name + digest(inner)
-        data = part if isinstance(part, bytes) else str(part).encode(errors="replace")
-        total.update(hashlib.sha256(data).digest())
-    return total.hexdigest()

@@ -7,12 +7,13 @@ import nbformat
 from nbconvert.exporters import NotebookExporter
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from attn_course.classroom.course import Course, save
-from attn_course.classroom.gradebook import Book
-from attn_course.classroom.marked_notebook import marked_notebook
-from attn_course.classroom.paper import load_paper
-from attn_course.classroom.rehearsal import rehearse, source_digest
-from attn_course.classroom.submission import examine_submitted
+from attn_course.classroom.assignment import load_paper
+from attn_course.classroom.course import Course
+from attn_course.classroom.grading.autograded_notebook import marked_notebook
+from attn_course.classroom.grading.jobs import examine_submitted
+from attn_course.classroom.grading.validation import rehearse, source_digest
+from attn_course.classroom.nbgrader_adapter import Book
+from attn_course.files.storage import save
 
 
 class Rehearse(NbGraderPreprocessor):  # type: ignore[misc]

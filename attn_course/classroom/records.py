@@ -5,8 +5,9 @@ import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from attn_course.classroom.course import Course, contents, digest, save
-from attn_course.errors import Refusal
+from attn_course.classroom.course import Course
+from attn_course.errors import InputError
+from attn_course.files.storage import contents, digest, save
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Records(dict[str, Record]):
             try:
                 record = Record(**json.loads(path.read_bytes()))
             except (ValueError, TypeError):
-                raise Refusal(course.say("course.bad_record", file=path)) from None
+                raise InputError(course.t("course.bad_record", file=path)) from None
             removed = not course.folder("submitted", record.id, assignment).exists()
             if record.problem or not removed:
                 self[record.student] = record

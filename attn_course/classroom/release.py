@@ -6,11 +6,11 @@ import logging
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
+from attn_course.classroom.assignment import load_paper
 from attn_course.classroom.course import Course
-from attn_course.classroom.gradebook import Book, load_config
-from attn_course.classroom.paper import load_paper
-from attn_course.classroom.rehearsal import rehearse, source_digest
-from attn_course.errors import Refusal
+from attn_course.classroom.grading.validation import rehearse, source_digest
+from attn_course.classroom.nbgrader_adapter import Book, load_config
+from attn_course.errors import InputError
 
 
 def release(course: Course, assignment: str) -> None:
@@ -27,10 +27,10 @@ def release(course: Course, assignment: str) -> None:
     except NbGraderException:
         lines = said.getvalue().splitlines()
         errors = [
-            line.partition(": ")[2] for line in lines if "Error: " in line or "Refusal: " in line
+            line.partition(": ")[2] for line in lines if "Error: " in line or "InputError: " in line
         ]
         reason = errors[-1] if errors else "\n".join(lines[-5:])
-        raise Refusal(course.say("release.nbgrader", name=assignment, reason=reason)) from None
+        raise InputError(course.t("release.nbgrader", name=assignment, reason=reason)) from None
 
 
 def is_current(course: Course, assignment: str) -> bool:

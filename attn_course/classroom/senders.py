@@ -6,9 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from attn_course.classroom.archive import Entry
-from attn_course.encodings import decode
-from attn_course.errors import Refusal
+from attn_course.errors import InputError
+from attn_course.files.archives import Entry
+from attn_course.files.text import decode
 
 _MOODLE = re.compile(r"(.*)_(\d+)_assignsubmission_[a-z]+_?(.*)", re.S)
 _BLACKBOARD = re.compile(r"(.+)_[^_\d]+_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)", re.S)
@@ -119,7 +119,7 @@ def _blackboard_usernames(entries: list[Entry], assignment: str) -> dict[str, st
         if not found[3] and entry.size < 100_000:  # a receipt, which starts "Name: … (username)"
             try:
                 named = re.match(r".*\((.+)\)\s*$", decode(entry.read("en"))[0].split("\n")[0])
-            except Refusal:
+            except InputError:
                 continue
             if named and found[1].endswith(f"_{named[1]}"):
                 usernames[found[1]] = named[1]

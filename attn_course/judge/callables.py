@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from attn_course.judge.calling import run_case
 from attn_course.judge.exercises import PUBLIC_SEED, make_cases
 from attn_course.judge.feedback import describe
-from attn_course.judge.model import Function, Verdict
+from attn_course.judge.types import Function, Verdict
 from attn_course.judge.verdict import give_verdict
 
 # Class grading sets this to a check(name, aspect) that runs the function in a worker.

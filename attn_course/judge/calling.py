@@ -4,8 +4,8 @@ import copy
 
 import numpy as np
 
-from attn_course.judge.model import Case, Function, Result
-from attn_course.runner.wire import error_detail
+from attn_course.judge.types import Case, Function, Result
+from attn_course.judge.wire import error_detail
 
 
 def run_case(function: Function, case: Case) -> Result:

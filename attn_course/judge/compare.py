@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attn_course.judge.model import Case, Exercise, Result
+from attn_course.judge.types import Case, Exercise, Result
 
 RTOL = 1e-5
 FLOAT32_ATOL = 2e-5

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from attn_course.catalog import LESSON_OF_MISTAKE
 from attn_course.judge.compare import as_outputs, changed_input, matches
 from attn_course.judge.exercises import EXERCISES
-from attn_course.judge.model import STOPS, UNCHANGED, Exercise, Finding, Verdict
-from attn_course.language import messages, say
+from attn_course.judge.types import STOPS, UNCHANGED, Exercise, Finding, Verdict
+from attn_course.translation import translate
 
 Row = tuple[str, str]
 
@@ -28,34 +29,25 @@ def describe(verdict: Verdict, lang: str = "en", aspect: str | None = None) -> s
     findings = [f for f in verdict.findings if f.aspect == aspect] or verdict.findings
     blocks = [_as_text(explain(verdict.function, finding, lang)) for finding in findings]
     if verdict.replaced:
-        blocks.append(say(lang, "feedback.replaced", names=", ".join(verdict.replaced)))
-    return "\n\n".join(blocks) or say(lang, "feedback.right")
+        blocks.append(translate(lang, "feedback.replaced", names=", ".join(verdict.replaced)))
+    return "\n\n".join(blocks) or translate(lang, "feedback.right")
 
 
 def explain(function: str, finding: Finding, lang: str) -> Explanation:
     exercise = EXERCISES[function]
     kind = finding.mistake or ("raised" if finding.actual.error else "unknown")
-    title, advice = messages(lang)["mistakes"][kind]
-    page = _LESSON_OF.get(kind, exercise.lesson)
-    lesson = say(lang, "feedback.lesson", title=say(lang, f"lessons.{page}"), path=page)
-    advice = advice.format(outputs=", ".join(exercise.outputs))
+    title = translate(lang, f"mistakes.{kind}.title")
+    advice = translate(lang, f"mistakes.{kind}.advice", outputs=", ".join(exercise.outputs))
+    page = LESSON_OF_MISTAKE.get(kind, exercise.lesson)
+    lesson = translate(lang, "feedback.lesson", title=translate(lang, f"pages.{page}"), path=page)
     return Explanation(title, advice, _example(exercise, finding, lang), lesson, page)
-
-
-# Mistakes that another lesson than the function's own explains best.
-_LESSON_OF = {
-    **dict.fromkeys(["no_scale", "divided_by_d_k", "multiplied_by_root", "wrong_root"], "scaling"),
-    **dict.fromkeys(["no_shift", "global_max", "clipped", "wrong_shift"], "softmax"),
-    **dict.fromkeys(["mask_ignored", "mask_swapped", "blocked_to_zero"], "masks"),
-    **dict.fromkeys(["zero_one_added", "zeroed_after", "mask_multiplied"], "masks"),
-}
 
 
 def _example(exercise: Exercise, finding: Finding, lang: str) -> list[Row]:
     case, actual = finding.case, finding.actual
 
     def row(label: str, text: str) -> Row:
-        return say(lang, f"feedback.{label}"), text
+        return translate(lang, f"feedback.{label}"), text
 
     if finding.mistake in ("not_written", "missing", "syntax_error"):
         return [row("where", actual.detail)] if finding.mistake == "syntax_error" else []
@@ -78,12 +70,14 @@ def _example(exercise: Exercise, finding: Finding, lang: str) -> list[Row]:
     rows.append(row("yours", "\n".join(map(_show, outputs, labels))))
     for label, ours, theirs in zip(labels, expected, outputs, strict=True):
         if ours.shape != theirs.shape:
-            text = say(lang, "feedback.shapes", yours=theirs.shape, expected=ours.shape)
+            text = translate(lang, "feedback.shapes", yours=theirs.shape, expected=ours.shape)
             return [*rows, row("difference", f"{label} {text}".strip())]
         if not (agree := matches(exercise, case, theirs, ours)).all():
             index = np.unravel_index(agree.argmin(), agree.shape)
-            place = f"{label}{[int(i) for i in index] or ''}" or say(lang, "feedback.result")
-            text = say(lang, "feedback.entries", yours=theirs[index] + 0, expected=ours[index] + 0)
+            place = f"{label}{[int(i) for i in index] or ''}" or translate(lang, "feedback.result")
+            text = translate(
+                lang, "feedback.entries", yours=theirs[index] + 0, expected=ours[index] + 0
+            )
             return [*rows, row("difference", f"{place} {text}".strip())]
     return rows
 

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from attn_course.language import say
-from attn_course.runner.files import Cell
+from attn_course.runner.student_file import Cell
+from attn_course.translation import translate
 
 MAX_REPAIRS = 200  # per cell
 _WRAPPERS = "time|timeit|capture|prun"  # magics around ordinary Python
@@ -34,8 +34,8 @@ class Program:
     unreadable: dict[str, str] = field(default_factory=dict)  # function -> its syntax error
 
     def note(self, kind: str, file: str, line: int, **values: object) -> None:
-        place = say(self.lang, "repairs.place", file=file, line=line)
-        repair = say(self.lang, f"repairs.{kind}", place=place, **values)
+        place = translate(self.lang, "repairs.place", file=file, line=line)
+        repair = translate(self.lang, f"repairs.{kind}", place=place, **values)
         if repair not in self.repairs and len(self.repairs) < 30:
             self.repairs.append(repair)
 
@@ -47,7 +47,9 @@ def make_program(cells: Iterable[Cell], lang: str, script_name: str = "script") 
     program = Program(lang)
     for cell in cells:
         if cell.kind == "code":
-            file = say(lang, "repairs.cell", number=cell.number) if cell.number else script_name
+            file = (
+                translate(lang, "repairs.cell", number=cell.number) if cell.number else script_name
+            )
             _add(program, cell.source, file)
     # A spare copy of an empty answer cell must not replace the answer.
     written = {name for s in program.statements if not s.is_stub for name in s.binds}

@@ -1,164 +1,165 @@
-"""The grader's end of a worker process: requests, time limits and clean-up."""
+"""The worker process: runs a student's statements and calls their functions on request.
 
+It is started as a script, with its settings as the one argument. Nothing that it says
+is trusted: it never sees an expected value, and only plain data comes back.
+"""
+
+import __future__
+
+import ast
 import contextlib
+import io
 import json
+import linecache
 import os
-import queue
-import shutil
-import signal
-import site
-import subprocess
+import runpy
 import sys
-import tempfile
-import threading
-import time
+import types
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from attn_course.catalog import ROOT
-from attn_course.errors import Refusal
-from attn_course.runner import sandbox, wire
-
-CHILD = Path(__file__).with_name("child.py")
-PACKAGES = Path(__file__).parents[2]
-ANSWERS = (*(PACKAGES / p for p in ("attn_core", "attn_course", "attn_app")), ROOT / "solutions")
-START_SECONDS = 60
-Message = dict[str, Any]
+wire = types.SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "judge/wire.py")))
+MAX_PRINTED = 10_000
 
 
-@dataclass(frozen=True)
-class Rules:
-    """What a worker may use and see."""
+class Printed(io.StringIO):
+    """Keeps the start of what is printed, and drops a flood."""
 
-    seconds: float = 5  # for one call, or one statement outside a function
-    memory: int = 2 * 2**30
-    hidden: tuple[Path, ...] = ()
-    files: tuple[Path, ...] = ()  # copied into its working folder
-    trusted: bool = False  # it runs attn_core itself, on a student's data
-    confined: bool = False  # inside bubblewrap; see sandbox.available
+    def write(self, text: str) -> int:
+        super().write(text[: max(0, MAX_PRINTED - self.tell())])
+        return len(text)
 
 
-class Stopped(Exception):
-    """The worker is gone. `why` is "timeout" or "crash"."""
+class Session:
+    def __init__(self) -> None:
+        self.requests, self.replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nowhere, stream)
+        self.module = types.ModuleType("__main__")
+        self.names = vars(self.module)
+        self.names["display"] = print
 
-    def __init__(self, why: str) -> None:
-        super().__init__(why)
-        self.why = why
+    def send(self, **message: Any) -> None:
+        self.replies.write(wire.dumps(message))
+        self.replies.flush()
 
+    def receive(self) -> Any:
+        line = self.requests.readline()
+        if not line:
+            os._exit(0)
+        return wire.loads(line)
 
-class Worker:
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self._folder = tempfile.mkdtemp(prefix="attn-worker-")
-        for file in rules.files:
-            copy = shutil.copytree if file.is_dir() else shutil.copyfile
-            copy(file, Path(self._folder, file.name))
-        hidden = (*ANSWERS, *rules.hidden)
-        settings = {
-            "memory": rules.memory,
-            "guarded": not rules.trusted,
-            "hidden": [str(path) for path in hidden],
-            "paths": [str(PACKAGES)] if rules.trusted else [],
-            "cpu": round(100 * rules.seconds) + START_SECONDS,
-        }
-        # -P keeps the script's own folder off the import path.
-        command = [sys.executable, "-PB", "-Xutf8", str(CHILD), json.dumps(settings)]
-        with contextlib.ExitStack() as stack:
-            descriptors: list[int] = []
-            if rules.confined:
-                shown = [CHILD, Path(wire.__file__), *[PACKAGES / "attn_core"] * rules.trusted]
-                box = sandbox.around(command, Path(self._folder), shown, hidden)
-                command, descriptors = stack.enter_context(box)
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=self._folder,
-                env=_environment(self._folder),
-                start_new_session=True,
-                pass_fds=descriptors,
-            )
-        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._ready = False
-        pipes = self._process.stdin, self._process.stdout
-        threading.Thread(target=self._exchange, args=pipes, daemon=True).start()
+    def serve(self) -> None:
+        self.send(value="ready")
+        while True:
+            request = self.receive()
+            action, inputs = request.pop("action"), _inputs(request)
+            printed = sys.stdout = sys.stderr = Printed()
+            try:
+                reply = {"value": getattr(self, action)(**request)}
+            except BaseException as error:
+                error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+                kinds = [kind.__name__ for kind in type(error).__mro__]
+                reply = {"error": kinds[0], "detail": wire.error_detail(error), "kinds": kinds}
+            try:
+                self.send(
+                    **reply, after=inputs, printed="" if printed.closed else printed.getvalue()
+                )
+            except wire.NotPlain as error:
+                self.send(error="not_plain", detail=str(error))
 
-    def _exchange(self, stdin: IO[bytes], stdout: IO[bytes]) -> None:
-        """In a thread, because a worker that neither reads nor writes must not block us."""
-        with contextlib.suppress(OSError), stdin, stdout:
-            self._replies.put(stdout.readline(wire.MAX_MESSAGE))
-            while request := self._requests.get():
-                stdin.write(request)
-                stdin.flush()
-                self._replies.put(stdout.readline(wire.MAX_MESSAGE))
-        self._replies.put(b"")
+    def run(self, source: str, file: str, line: int) -> None:
+        file = f"<<{file}>>"
+        lines = linecache.cache.setdefault(file, (0, None, [], file))[2]  # type: ignore[misc]
+        lines += ["\n"] * (line - 1 - len(lines))
+        lines[line - 1 :] = [text + "\n" for text in source.split("\n")]
+        tree = ast.increment_lineno(ast.parse(source), line - 1)
+        # Lazy annotations: a missing import in a type hint should not cost a function.
+        exec(compile(tree, file, "exec", __future__.annotations.compiler_flag), self.names)
 
-    def request(
-        self, action: str, on_ask: Callable[[Message], Message] | None = None, **fields: Any
-    ) -> Message:
-        """Raises Stopped, and ends the worker, if no proper reply comes in time."""
-        self._wait_until_ready()
-        self._requests.put(wire.dumps({"action": action, **fields}))
-        deadline = time.monotonic() + self.rules.seconds
-        try:
-            while "ask" in (reply := self._receive(deadline)) and on_ask:
-                self._requests.put(wire.dumps(on_ask(reply)))
-        except Stopped:
-            self.close()
-            raise
-        return reply
+    def kind(self, name: str) -> str:
+        if name not in self.names:
+            return "missing"
+        return "function" if callable(self.names[name]) else "data"
 
-    def _wait_until_ready(self) -> None:
-        if self._ready:
-            return
-        try:
-            self._receive(time.monotonic() + START_SECONDS)
-        except Stopped:
-            self._kill()
-            said = self._process.stderr.read(2000) if self._process.stderr else b""
-            self.close()
-            raise Refusal(f"The worker did not start: {said.decode(errors='replace')}") from None
-        self._ready = True
+    def get(self, name: str) -> Any:
+        return self.names[name]
 
-    def _receive(self, deadline: float) -> Message:
-        try:
-            if (left := deadline - time.monotonic()) <= 0:
-                raise queue.Empty
-            reply = wire.loads(self._replies.get(timeout=left))
-        except queue.Empty:
-            raise Stopped("timeout") from None
-        except ValueError:
-            raise Stopped("crash") from None
-        if not isinstance(reply, dict):
-            raise Stopped("crash")
-        return reply
+    def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        return self.names[name](*args, **kwargs)
 
-    def _kill(self) -> None:
-        if sys.platform != "win32" and self._process.returncode is None:
-            with contextlib.suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()
+    def replace(self, name: str) -> None:
+        """Calls to this name go to the grader, so the right code never enters this process."""
 
-    def close(self) -> None:
-        self._kill()
-        self._requests.put(None)
-        if self._process.stderr:
-            self._process.stderr.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        def ask_grader(*args: Any, **kwargs: Any) -> Any:
+            self.send(ask=name, args=args, kwargs=kwargs)
+            answer = self.receive()
+            if answer["error"]:
+                raise ValueError(answer["detail"])
+            return answer["value"]
+
+        self.names[name] = ask_grader
 
 
-def _environment(folder: str) -> dict[str, str]:
-    """No secret of the grader's reaches the worker."""
-    kept = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-    return {
-        **{name: os.environ[name] for name in kept if name in os.environ},
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), folder),
-        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-        "PYTHONUSERBASE": site.getuserbase(),
-        "MPLBACKEND": "agg",
-    }
+def _inputs(request: dict[str, Any]) -> list[Any]:
+    return [*request.get("args", ()), *request.get("kwargs", {}).values()]
+
+
+def limit_resources(memory: int, cpu: int) -> None:
+    """The limit on CPU time ends a loop whose grader was killed."""
+    if sys.platform != "win32":
+        import resource
+
+        limits = {"AS": memory, "CPU": cpu, "FSIZE": 16 * 2**20, "NOFILE": 64, "CORE": 0}
+        for name, limit in limits.items():
+            with contextlib.suppress(ValueError, OSError):  # macOS refuses some of them
+                resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
+
+
+def guard(hidden: list[str]) -> Callable[[str, tuple[Any, ...]], None]:
+    """An audit hook against the plain ways to the answers. It is no sandbox."""
+    scratch, python = Path.cwd().resolve(), [Path(sys.prefix), Path(sys.base_prefix)]
+    places = [(Path(p).resolve(), False) for p in hidden] + [(p.resolve(), True) for p in python]
+    places.sort(key=lambda place: -len(place[0].parts))  # the deepest folder decides
+    places.insert(0, (scratch, True))
+    writes = os.O_WRONLY | os.O_RDWR
+    refused = ("subprocess.", "os.system", "os.exec", "os.fork", "os.spawn", "os.posix_spawn")
+    refused += ("os.kill", "os.startfile", "socket.connect", "socket.send", "sqlite3.connect")  # type: ignore[assignment]
+    changes = ("os.remove", "os.rename", "os.rmdir", "os.truncate", "os.link", "shutil.rmtree")
+
+    def hook(event: str, args: tuple[Any, ...]) -> None:
+        if event == "import" and args[0].startswith(("attn_core", "attn_course", "attn_app")):
+            raise ImportError(f"{args[0]} holds the answers and cannot be imported here")
+        if event.startswith(refused):
+            raise PermissionError(f"{event} is not available while grading")
+        if event in ("open", "os.listdir", "os.scandir", *changes):
+            if not isinstance(args[0], str | bytes | os.PathLike) or args[0] == os.devnull:
+                return
+            path = Path(os.fsdecode(args[0])).resolve()
+            if event in changes or (event == "open" and args[2] & writes):
+                allowed = path.is_relative_to(scratch)
+            else:
+                allowed = next((ok for top, ok in places if path.is_relative_to(top)), True)
+            if not allowed:
+                raise PermissionError(f"{path} is not available while grading")
+
+    return hook
+
+
+def main() -> None:
+    settings = json.loads(sys.argv.pop())
+    session = Session()
+    warnings.simplefilter("ignore")
+    limit_resources(settings["memory"], settings["cpu"])
+    sys.path += [str(Path.cwd()), *settings["paths"]]
+    if settings["guarded"]:
+        sys.addaudithook(guard(settings["hidden"]))
+    sys.modules["__worker__"], sys.modules["__main__"] = sys.modules["__main__"], session.module
+    session.serve()
+
+
+if __name__ == "__main__":
+    main()

@@ -10,7 +10,7 @@ import numpy as np
 
 from attn_app.media import samples
 from attn_core.pretrained import load_image_model, load_protein_model, load_speech_model
-from attn_core.pretrained.offered import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
+from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
 from tests.reference.media_oracle import photo_oracle, protein_oracle, sound_oracle
 
 saved, failed = {}, False

@@ -9,9 +9,9 @@ from attn_app.media.runs import study_samples
 from attn_app.models.recorded import arrays
 from attn_app.record import record_context, record_example, record_heads
 from attn_core.pretrained import load
-from attn_core.pretrained.offered import TEXT_MODELS
-from tests.recordings import RECORDING_ERROR, distance_from_recording
+from attn_core.pretrained.catalog import TEXT_MODELS
 from tests.reference.oracle import TEXTS, expected, open_model, text_of_length
+from tests.support.recordings import RECORDING_ERROR, distance_from_recording
 
 warnings.simplefilter("ignore")
 failed = False
@@ -21,7 +21,7 @@ for offer in TEXT_MODELS.values():
         theirs, trace = expected(model, tokenizer, text), ours.run(text)
         assert trace.ids == theirs["ids"].tolist(), (offer.name, text)
         assert not set("".join(trace.tokens)) & set("Ġ▁\ufffd"), trace.tokens
-        pairs = zip(trace.layers.seen, theirs["attentions"], strict=True)
+        pairs = zip(trace.layers.attention, theirs["attentions"], strict=True)
         gaps.append(max(np.abs(seen.weights - weights).max() for seen, weights in pairs))
         if "next" in theirs:
             np.testing.assert_allclose(trace.next_token_probabilities, theirs["next"], atol=1e-4)

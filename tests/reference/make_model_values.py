@@ -9,7 +9,7 @@ import torch
 import transformers as hf
 from tokenizers import implementations
 
-from attn_core.pretrained.offered import TEXT_MODELS
+from attn_core.pretrained.catalog import TEXT_MODELS
 from tests.reference.oracle import TEXTS, expected, open_model, text_of_length
 
 DATA = Path(__file__).parents[1] / "data"

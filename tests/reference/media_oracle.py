@@ -4,7 +4,7 @@ import numpy as np
 import torch
 import transformers as hf
 
-from attn_core.pretrained.offered import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
+from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
 
 EAGER = {"attn_implementation": "eager", "dtype": torch.float32}
 hf.logging.set_verbosity_error()

@@ -2,14 +2,18 @@
 
 import zlib
 from functools import lru_cache
+from importlib import import_module
 
 import numpy as np
 
-from attn_course.judge.exercises import attention, backward, efficient, heads, masking, softmax
-from attn_course.judge.model import Case
+from attn_course.catalog import ASSIGNMENTS, Assignment
+from attn_course.judge.types import Case, Exercise
 
-_MODULES = softmax, masking, attention, heads, efficient, backward
-EXERCISES = {e.name: e for module in _MODULES for e in module.EXERCISES}
+EXERCISES: dict[str, Exercise] = {
+    exercise.name: exercise
+    for assignment in ASSIGNMENTS.values()
+    for exercise in import_module(f"{__name__}.{assignment.topic}").EXERCISES
+}
 PUBLIC_SEED = 0
 
 
@@ -18,3 +22,8 @@ def make_cases(name: str, seed: int = PUBLIC_SEED) -> tuple[Case, ...]:
     """The first step: a few fixed tiny calls, and others drawn from the seed."""
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
     return tuple(EXERCISES[name].cases(rng))
+
+
+def automatic_points(assignment: Assignment) -> int:
+    """Return the points that an assignment's hidden tests are worth."""
+    return sum(sum(EXERCISES[name].points.values()) for name in assignment.functions)

@@ -14,9 +14,9 @@ from attn_core import (
     self_attention,
     softmax,
 )
-from attn_course.judge.exercises.draws import both_signs, long_size, sizes, some_mask
 from attn_course.judge.exercises.masking import WEIGHING_MISTAKES
-from attn_course.judge.model import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes, some_mask
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
 
 
 def attention_cases(rng: Generator) -> Iterator[Case]:
@@ -173,7 +173,6 @@ SELF_ATTENTION_MISTAKES = [
 EXERCISES = (
     Exercise(
         scaled_dot_product_attention,
-        lesson="four-steps",
         points={"values": 3, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=attention_cases,
         mistakes=ATTENTION_MISTAKES,
@@ -183,7 +182,6 @@ EXERCISES = (
     ),
     Exercise(
         self_attention,
-        lesson="qkv",
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=self_attention_cases,
         mistakes=SELF_ATTENTION_MISTAKES,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from attn_core import attention_backward, softmax, softmax_backward
-from attn_course.judge.exercises.draws import both_signs, long_size, sizes
-from attn_course.judge.model import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
 
 
 def softmax_backward_cases(rng: Generator) -> Iterator[Case]:
@@ -107,14 +107,12 @@ ATTENTION_BACKWARD_MISTAKES = [
 EXERCISES = (
     Exercise(
         softmax_backward,
-        lesson="training",
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=softmax_backward_cases,
         mistakes=SOFTMAX_BACKWARD_MISTAKES,
     ),
     Exercise(
         attention_backward,
-        lesson="training",
         points={"values": 3, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=attention_backward_cases,
         mistakes=ATTENTION_BACKWARD_MISTAKES,

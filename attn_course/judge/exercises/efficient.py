@@ -16,9 +16,9 @@ from attn_core import (
 )
 from attn_core import scaled_dot_product_attention as attend
 from attn_course.judge.exercises.attention import ATTENTION_MISTAKES
-from attn_course.judge.exercises.draws import both_signs, long_size, sizes, some_mask
 from attn_course.judge.exercises.masking import building_mistakes
-from attn_course.judge.model import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes, some_mask
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
 
 
 def window_cases(rng: Generator) -> Iterator[Case]:
@@ -199,14 +199,12 @@ for _guard in ({}, {"safe": np.asarray}):
 EXERCISES = (
     Exercise(
         sliding_window_mask,
-        "sparse-linear",
         {"values": 1, "extremes": 1},
         window_cases,
         WINDOW_MISTAKES,
     ),
     Exercise(
         cached_attention,
-        lesson="kv-cache",
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=cache_cases,
         mistakes=CACHE_MISTAKES,
@@ -216,7 +214,6 @@ EXERCISES = (
     ),
     Exercise(
         online_softmax_step,
-        lesson="flash",
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=online_cases,
         mistakes=ONLINE_MISTAKES,

@@ -11,8 +11,8 @@ from attn_core import merge_heads, multi_head_attention, rope, sinusoidal_encodi
 from attn_core import scaled_dot_product_attention as attend
 from attn_core.positions import frequencies, rotate
 from attn_course.judge.exercises.attention import ATTENTION_MISTAKES
-from attn_course.judge.exercises.draws import both_signs, long_size, sizes, some_mask
-from attn_course.judge.model import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes, some_mask
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
 
 
 def split_cases(rng: Generator) -> Iterator[Case]:
@@ -228,11 +228,10 @@ ROPE_MISTAKES = [
 ]
 
 EXERCISES = (
-    Exercise(split_heads, "heads", {"values": 1, "shapes": 1}, split_cases, SPLIT_MISTAKES),
-    Exercise(merge_heads, "heads", {"values": 1, "shapes": 1}, merge_cases, MERGE_MISTAKES),
+    Exercise(split_heads, {"values": 1, "shapes": 1}, split_cases, SPLIT_MISTAKES),
+    Exercise(merge_heads, {"values": 1, "shapes": 1}, merge_cases, MERGE_MISTAKES),
     Exercise(
         multi_head_attention,
-        lesson="heads",
         points={"values": 2, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=multi_head_cases,
         mistakes=MULTI_HEAD_MISTAKES,
@@ -242,7 +241,6 @@ EXERCISES = (
     ),
     Exercise(
         sinusoidal_encoding,
-        "positions",
         {"values": 1, "extremes": 1},
         sinusoid_cases,
         SINUSOID_MISTAKES,
@@ -250,7 +248,6 @@ EXERCISES = (
     ),
     Exercise(
         rope,
-        lesson="positions",
         points={"values": 2, "shapes": 1, "unchanged": 1},
         cases=rope_cases,
         mistakes=ROPE_MISTAKES,

@@ -7,10 +7,11 @@ import numpy as np
 from numpy import inf
 from numpy.random import Generator
 
-from attn_core import causal_mask, masked_softmax, padding_mask, softmax, wrong_masks
-from attn_course.judge.exercises.draws import both_signs, long_size, sizes, some_mask
+from attn_core import causal_mask, masked_softmax, padding_mask, softmax
+from attn_core.demos import mistakes
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes, some_mask
 from attn_course.judge.exercises.softmax import INNER_MISTAKES
-from attn_course.judge.model import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
 
 
 def causal_cases(rng: Generator) -> Iterator[Case]:
@@ -136,9 +137,9 @@ WEIGHING_MISTAKES: list[tuple[str, Function]] = [
     ("mask_ignored", lambda scores, mask: softmax(scores)),
     ("mask_swapped", lambda scores, mask: masked_softmax(scores, mask != 0)),
     ("mask_swapped", lambda scores, mask: softmax(np.where(mask == 0, -1e9, scores))),
-    ("blocked_to_zero", wrong_masks.zero_the_scores),
-    ("zero_one_added", wrong_masks.add_ones_and_zeros),
-    ("zeroed_after", wrong_masks.zero_the_weights),
+    ("blocked_to_zero", mistakes.zero_the_scores),
+    ("zero_one_added", mistakes.add_ones_and_zeros),
+    ("zeroed_after", mistakes.zero_the_weights),
     ("zeroed_after", lambda scores, mask: softmax(scores) + mask),
     ("mask_multiplied", lambda scores, mask: softmax(scores * mask)),
     ("zero_times_inf", lambda scores, mask: softmax(scores + (mask != 0) * -inf)),
@@ -180,21 +181,18 @@ MASKED_SOFTMAX_MISTAKES = [
 EXERCISES = (
     Exercise(
         causal_mask,
-        lesson="masks",
         points={"values": 1, "extremes": 1},
         cases=causal_cases,
         mistakes=CAUSAL_MISTAKES,
     ),
     Exercise(
         padding_mask,
-        lesson="masks",
         points={"values": 1, "extremes": 1, "unchanged": 1},
         cases=padding_cases,
         mistakes=PADDING_MISTAKES,
     ),
     Exercise(
         masked_softmax,
-        lesson="masks",
         points={"values": 2, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=masked_softmax_cases,
         mistakes=MASKED_SOFTMAX_MISTAKES,

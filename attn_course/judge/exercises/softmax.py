@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from attn_core import attention_entropy, softmax
-from attn_course.judge.exercises.draws import both_signs, long_size, sizes
-from attn_course.judge.model import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
 
 
 def softmax_cases(rng: Generator) -> Iterator[Case]:
@@ -154,14 +154,12 @@ ENTROPY_MISTAKES: list[tuple[str, Function]] = [
 EXERCISES = (
     Exercise(
         softmax,
-        lesson="softmax",
         points={"values": 2, "shapes": 2, "extremes": 1, "unchanged": 1},
         cases=softmax_cases,
         mistakes=SOFTMAX_MISTAKES,
     ),
     Exercise(
         attention_entropy,
-        lesson="scaling",
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=entropy_cases,
         mistakes=ENTROPY_MISTAKES,

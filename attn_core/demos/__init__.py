@@ -1,0 +1,1 @@
+"""The lessons' examples and experiments, built from the textbook's functions."""

@@ -1,0 +1,140 @@
+"""Find a checkpoint's files: in a folder, in the Hugging Face cache, or by downloading."""
+
+import errno
+import json
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+from attn_core.pretrained.errors import ModelError, parsing
+from attn_core.pretrained.families import FAMILIES, families_of
+
+Progress = Callable[[int, int], None]  # bytes done, and bytes in all, of the current file
+WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
+
+
+class Checkpoint:
+    """A model's files. Only one that is not on disk is downloaded, and only with `download`."""
+
+    def __init__(
+        self,
+        name: str | Path,
+        download: bool = True,
+        progress: Progress | None = None,
+        again: bool = False,
+    ) -> None:
+        self._stale = again  # what is in the cache is damaged
+        self._fresh: set[str] = set()
+        self.name, self._download, self._progress = str(name), download, progress
+        self._folder = Path(name).expanduser()
+        if not self._folder.is_dir() and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", self.name):
+            raise ModelError("missing", name=self.name, file="config.json")
+
+    def find(self, file: str) -> Path | None:
+        """Return a file's path, or None if the checkpoint has no such file."""
+        if self._folder.is_dir():
+            return path if (path := self._folder / file).is_file() else None
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            cached = try_to_load_from_cache(self.name, file)
+        except ValueError:
+            raise ModelError("refused", name=self.name) from None
+        except PermissionError as error:
+            raise ModelError("permission", file=error.filename) from error
+        # The cache also remembers which files do not exist.
+        if cached is not None and (not self._stale or file in self._fresh):
+            return Path(cached) if isinstance(cached, str) else None
+        if not self._download:
+            raise ModelError("offline", name=self.name)
+        return self._fetch(file)
+
+    def need(self, file: str) -> Path:
+        """Return the path of a file that the checkpoint must have."""
+        if path := self.find(file):
+            return path
+        raise ModelError("missing", name=self.name, file=file)
+
+    def settings(self, file: str = "config.json", required: Collection[str] = ()) -> dict[str, Any]:
+        """Read one of the checkpoint's JSON files, which must have the `required` keys."""
+        with parsing(path := self.need(file)):
+            values = dict(json.loads(path.read_bytes()))
+        if not all(key in values for key in required):
+            raise ModelError("broken", file=path)
+        return values
+
+    def weight_files(self) -> list[Path]:
+        """Return the safetensors file, or all of its shards."""
+        if whole := self.find(WEIGHTS):
+            return [whole]
+        if not self.find(INDEX):
+            raise ModelError("missing", name=self.name, file=WEIGHTS)
+        shards = sorted(set(self.settings(INDEX).get("weight_map", {}).values()))
+        return [self.need(Path(shard).name) for shard in shards]
+
+    def tokenizer_files(self) -> list[Path]:
+        """Return tokenizer.json, or else the files of an older form."""
+        if path := self.find("tokenizer.json"):
+            return [path]
+        if path := self.find("vocab.txt"):
+            return [path, *filter(None, [self.find("tokenizer_config.json")])]
+        if path := self.find("vocab.json"):
+            return [path, self.need("merges.txt")]
+        raise ModelError("missing", name=self.name, file="tokenizer.json")
+
+    def fetch(self, families: Collection[str] = tuple(families_of("text"))) -> None:
+        """Get every file that a run needs, if the checkpoint is of one of these families."""
+        if (family := str(self.settings().get("model_type"))) not in families:
+            raise ModelError("family", name=self.name, found=family, known=", ".join(families))
+        if FAMILIES[family].modality == "text":
+            self.tokenizer_files()
+        for file in FAMILIES[family].files:
+            self.need(file)
+        self.weight_files()
+
+    def _fetch(self, file: str) -> Path | None:
+        from huggingface_hub import constants, errors, hf_hub_download
+
+        self._fresh.add(file)
+        bar = _reporting_to(self._progress) if self._progress else None
+        try:
+            return Path(
+                hf_hub_download(self.name, file, tqdm_class=bar, force_download=self._stale)
+            )
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except (LookupError, TypeError, AttributeError):
+            raise  # a bug, and no fault of the network's
+        except Exception as error:  # the HTTP client's errors share no base class with the hub's
+            raise ModelError(_cause(error), name=self.name, file=constants.HF_HUB_CACHE) from error
+
+
+def _cause(error: BaseException | None) -> str:
+    """Return the kind of ModelError that explains a failed download."""
+    while error:
+        # The hub's Rust downloader gives only the system's message, and no number.
+        number, message = getattr(error, "errno", None), str(error)
+        if number in (errno.ENOSPC, errno.EDQUOT) or "No space left" in message:
+            return "disk"
+        if number in (errno.EACCES, errno.EPERM, errno.EROFS) or "Permission denied" in message:
+            return "permission"
+        if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
+            return "refused"
+        error = error.__cause__
+    return "offline"
+
+
+def _reporting_to(progress: Progress) -> Any:
+    """Return a progress bar class, as the hub wants one, that calls `progress`."""
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += int(n or 0)
+            progress(self.n, self.total or 0)
+
+    return Reporter

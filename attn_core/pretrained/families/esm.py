@@ -1,0 +1,45 @@
+"""ESM: an encoder of proteins. ESM-2 has RoPE, and older ones have learned positions."""
+
+from attn_core.positions import frequencies
+from attn_core.pretrained.architecture import (
+    Architecture,
+    Config,
+    activation,
+    require,
+    roles,
+    with_defaults,
+)
+
+# Training hid 12% of the tokens, and a whole sequence is scaled to match.
+UNMASKED = 1 - 0.15 * 0.8
+
+
+def esm(config: Config) -> Architecture:
+    """Describe an ESM checkpoint."""
+    require(config, emb_layer_norm_before=False)
+    config = with_defaults(config, num_hidden_layers=12, num_attention_heads=12, hidden_size=768)
+    names = """words=embeddings.word_embeddings last_norm=encoder.emb_layer_norm_after
+        contacts=contact_head.regression"""
+    rope = None
+    if config.get("position_embedding_type") == "rotary":
+        rope = frequencies(config["hidden_size"] // config["num_attention_heads"])
+    else:
+        require(config, position_embedding_type="absolute")  # transformers' default
+        names += " positions=embeddings.position_embeddings"
+    return Architecture(
+        "esm.",
+        roles(names),
+        "encoder.layer.{}.",
+        roles("""q=attention.self.query k=attention.self.key v=attention.self.value
+            o=attention.output.dense attention_norm=attention.LayerNorm
+            up=intermediate.dense down=output.dense feed_norm=LayerNorm"""),
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        config.get("max_position_embeddings", 1026),
+        activation("gelu"),
+        config.get("layer_norm_eps", 1e-12),
+        norm_first=True,
+        rope_speeds=rope,
+        first_position=config.get("pad_token_id", 1) + 1,
+        embedding_scale=UNMASKED if config.get("token_dropout") else 1,
+    )

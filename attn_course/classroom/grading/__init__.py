@@ -1,0 +1,1 @@
+"""Running each submission against the assignment's test cells."""

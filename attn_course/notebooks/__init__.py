@@ -1,0 +1,1 @@
+"""Building the source and student notebooks from the masters in solutions/."""

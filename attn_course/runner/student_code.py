@@ -1,0 +1,178 @@
+"""A student's code, alive in a worker, which is replaced whenever it hangs or dies."""
+
+import dataclasses
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from attn_course.judge import EXERCISES, Result, Verdict, give_verdict, make_cases
+from attn_course.runner.program import Program, Statement
+from attn_course.runner.worker_client import Message, Rules, Stopped, Worker
+
+MAX_STOPS = 2  # of one function, or of the code outside functions
+PATIENCE = 6  # time limits that all of one function's calls, or all the loading, may take
+
+
+class StudentCode:
+    def __init__(self, program: Program, rules: Rules, replaced: Sequence[str] = ()) -> None:
+        self.program, self.rules, self.replaced = program, rules, tuple(replaced)
+        self.printed = ""  # by the latest call
+        self.error_kinds: list[str] = []  # the classes of the latest call's exception
+        self._worker: Worker | None = None
+        self._reference: Worker | None = None
+        self._skipped: set[Statement] = set()
+        self._load_stops, self._load_seconds = 0, 0.0
+        self._stops: dict[str, list[str]] = {}
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._verdicts: dict[tuple[str, int], Verdict] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in (self._worker, self._reference):
+            if worker:
+                worker.close()
+
+    def kind(self, name: str) -> str:
+        """One of "function", "data" and "missing"."""
+        return str(self._request("kind", name).value or "missing")
+
+    def get(self, name: str) -> Result:
+        return self._request("get", name)
+
+    def call(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Result:
+        return self._request("call", name, args=list(args), kwargs=dict(kwargs))
+
+    def verdict(self, name: str, seed: int, only_defined: bool = False) -> Verdict:
+        """The judge's verdict. A mistake in a helper is charged to that helper alone."""
+        if (name, seed) not in self._verdicts:
+            verdict = self._judge(name, seed)
+            if not verdict.passed and verdict.mistake not in ("missing", "syntax_error"):
+                used = [n for n in EXERCISES[name].needs if self._mentions(n)]
+                used = [n for n in used if self.program.defines(n) or not only_defined]
+                if faulty := [n for n in used if not self._plain_verdict(n, seed).passed]:
+                    verdict = self._retry(verdict, faulty, seed)
+            self._verdicts[name, seed] = verdict
+        return self._verdicts[name, seed]
+
+    def _plain_verdict(self, name: str, seed: int) -> Verdict:
+        known = self._verdicts.get((name, seed))
+        return known if known and not known.replaced else self._judge(name, seed)
+
+    def _mentions(self, name: str) -> bool:
+        return any(name in statement.source for statement in self.program.statements)
+
+    def _retry(self, first: Verdict, faulty: list[str], seed: int) -> Verdict:
+        with StudentCode(self.program, self.rules, faulty) as fresh:
+            fresh._skipped = self._skipped
+            second = fresh._judge(first.function, seed)
+        worse = any(ok and not second.aspects[aspect] for aspect, ok in first.aspects.items())
+        if worse or (second.aspects, second.mistake) == (first.aspects, first.mistake):
+            return first
+        return dataclasses.replace(second, replaced=tuple(faulty))
+
+    def _judge(self, name: str, seed: int) -> Verdict:
+        cases = make_cases(name, seed)
+        if self.kind(name) == "function":
+            results = [self.call(name, case.args, case.kwargs) for case in cases]
+        elif name in self.program.unreadable:
+            results = [Result(error="syntax_error", detail=self.program.unreadable[name])]
+            results *= len(cases)
+        else:
+            results = [Result(error="missing")] * len(cases)
+        return give_verdict(name, cases, results)
+
+    def _request(self, action: str, name: str, **fields: Any) -> Result:
+        stops = self._stops.setdefault(name, [])
+        self.printed, self.error_kinds = "", []
+        if action != "kind" and len(stops) >= MAX_STOPS:
+            return Result(error=stops[-1])
+        if action != "kind" and self._seconds[name] > PATIENCE * self.rules.seconds:
+            return Result(error="timeout")
+        worker = self._loaded()
+        start = time.monotonic()
+        try:
+            reply = worker.request(action, self._answer, name=name, **fields)
+        except Stopped as stop:
+            self._worker = None
+            stops.append(stop.why)
+            return Result(error=stop.why)
+        self._seconds[name] += time.monotonic() - start
+        after, error, kinds = reply.get("after"), reply.get("error"), reply.get("kinds")
+        self.printed = str(reply.get("printed", ""))[:10_000]
+        self.error_kinds = [str(kind) for kind in kinds[:20]] if isinstance(kinds, list) else []
+        return Result(
+            reply.get("value"),
+            after if isinstance(after, list) else (),
+            None if error is None else str(error)[:100],
+            str(reply.get("detail", ""))[:1000],
+        )
+
+    def _answer(self, ask: Message) -> Message:
+        """Run a replaced helper. Its input is the student's, so it gets a worker too."""
+        if not isinstance(ask["ask"], str) or ask["ask"] not in self.replaced:
+            raise Stopped("crash")
+        if self._reference is None:
+            self._reference = Worker(dataclasses.replace(self.rules, trusted=True))
+            self._reference.request("run", source="from attn_core import *", file="", line=1)
+        try:
+            reply = self._reference.request(
+                "call", name=ask["ask"], args=ask.get("args"), kwargs=ask.get("kwargs")
+            )
+        except Stopped:
+            self._reference = None
+            raise
+        detail = str(reply.get("detail")).partition("\n")[0]  # without the line of source
+        return {"value": reply.get("value"), "error": reply.get("error"), "detail": detail}
+
+    def _loaded(self) -> Worker:
+        while self._worker is None:
+            self._worker = Worker(self.rules)
+            try:
+                self._load(self._worker)
+            except Stopped:
+                self._worker = None
+                self._load_stops += 1
+                if self._load_stops > 3 * MAX_STOPS:  # even definitions keep stopping it
+                    self._skipped.update(self.program.statements)
+                    self.replaced = ()
+        return self._worker
+
+    def _load(self, worker: Worker) -> None:
+        early: list[Statement] = []
+        for statement in self.program.statements:
+            if self._run(worker, statement, patient=True) == "NameError":
+                early.append(statement)
+            else:
+                early = [s for s in early if not s.binds & statement.binds]
+        for statement in early:  # what they lacked may have come in a later cell
+            self._run(worker, statement, patient=False)
+        for name in self.replaced:
+            worker.request("replace", name=name)
+
+    def _run(self, worker: Worker, statement: Statement, patient: bool) -> str | None:
+        program, place = self.program, (statement.file, statement.line)
+        if statement in self._skipped:
+            return None
+        tired = self._load_stops > MAX_STOPS or self._load_seconds > PATIENCE * self.rules.seconds
+        if tired and not statement.is_definition:
+            program.note("hurried", *place)
+            self._skipped.update(s for s in program.statements if not s.is_definition)
+            return None
+        start = time.monotonic()
+        try:
+            reply = worker.request("run", source=statement.source, file=place[0], line=place[1])
+        except Stopped as stop:
+            program.note(stop.why, *place)
+            self._skipped.add(statement)
+            raise
+        self._load_seconds += time.monotonic() - start
+        if self._load_seconds > 2 * PATIENCE * self.rules.seconds:
+            self._skipped.update(program.statements)
+        name = str(reply.get("error") or "")[:50]
+        if name not in ("", "NotImplementedError") and not (patient and name == "NameError"):
+            said = str(reply.get("detail", "")).partition("\n")[0][:100]
+            program.note("raised", *place, error=f"{name}: {said}" if said else name)
+        return name

@@ -1,0 +1,104 @@
+"""Read a notebook or a script, however it was saved."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from attn_course.errors import InputError
+from attn_course.files.text import decode
+from attn_course.translation import LANGUAGES, translate
+
+MAX_FILE_MB = 50
+MAX_CODE = 500_000
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: str  # "code" or "markdown"
+    source: str
+    number: int = 0  # its place in the notebook, from 1; 0 in a script
+    grade_id: str | None = None
+    id: str | None = None  # the notebook format's own, which outlives stripped metadata
+
+
+@dataclass(frozen=True)
+class Work:
+    cells: tuple[Cell, ...]
+    lang: str | None  # the notebook's own, if it shows
+    is_script: bool = False
+
+
+def read_work(path: Path, lang: str = "en") -> Work:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_MB * 2**20 + 1)
+    except OSError as error:
+        raise InputError(
+            translate(lang, "files.unreadable", file=path, reason=error.strerror)
+        ) from None
+    return parse_work(data, path.name, lang)
+
+
+def parse_work(data: bytes, name: str, lang: str = "en") -> Work:
+    def refusal(why: str, **values: object) -> InputError:
+        return InputError(translate(lang, f"files.{why}", file=name, **values))
+
+    if len(data) > MAX_FILE_MB * 2**20:
+        raise refusal("too_large", limit=MAX_FILE_MB)
+    text = decode(data)[0].strip("\ufeff\x1a\0")
+    suffixes = [suffix.lower() for suffix in Path(name).suffixes]
+    if not text.strip():
+        raise refusal("empty")
+    # Browsers and mail add endings of their own, so the content has the last word.
+    if re.match(r'\s*\{\s*"(cells|metadata|nbformat)', text) or suffixes[-1:] == [".ipynb"]:
+        try:
+            cells = _cells(json.loads(text, strict=False))
+        except (ValueError, RecursionError) as error:
+            raise refusal("broken", line=getattr(error, "lineno", 1)) from None
+        if not cells:
+            raise refusal("no_cells")
+        work = Work(cells, _language(cells))
+    elif suffixes[-1:] != [".py"] and suffixes[-2:] != [".py", ".txt"]:
+        raise refusal("kind")
+    elif "\0" in text:
+        raise refusal("not_text")
+    else:
+        cells = (Cell("code", _tidy(text)),)
+        work = Work(cells, _language(cells), is_script=True)
+    if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE:
+        raise refusal("too_much_code", limit=MAX_CODE)
+    return work
+
+
+def _cells(notebook: Any) -> tuple[Cell, ...]:
+    found = notebook.get("cells") if isinstance(notebook, dict) else None
+    cells = []
+    for number, cell in enumerate(found if isinstance(found, list) else [], start=1):
+        if not isinstance(cell, dict):
+            continue
+        source = cell.get("source") or ""
+        text = "".join(map(str, source)) if isinstance(source, list) else str(source)
+        grade_id: Any = cell
+        for key in ("metadata", "nbgrader", "grade_id"):
+            grade_id = grade_id.get(key) if isinstance(grade_id, dict) else None
+        kind = "code" if cell.get("cell_type") == "code" else "markdown"
+        cells.append(
+            Cell(kind, _tidy(text), number, grade_id and str(grade_id), str(cell.get("id")))
+        )
+    return tuple(cells)
+
+
+def _tidy(text: str) -> str:
+    text = text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+
+def _language(cells: tuple[Cell, ...]) -> str | None:
+    """Judged by the text, since editors strip metadata."""
+    text = "".join(cell.source[:5000] for cell in cells[:200])
+    kana = len(re.findall("[ぁ-ん]", text))
+    if kana > 0.03 * len(text):
+        return LANGUAGES[1]
+    return LANGUAGES[0] if any(cell.kind == "markdown" for cell in cells) else None

@@ -1,0 +1,1 @@
+"""Tests of attn_app that need no browser."""
