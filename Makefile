@@ -55,9 +55,9 @@ editor:
 	cd editor && npm install --no-package-lock && npm run build
 	cat editor/node_modules/@codemirror/view/LICENSE editor/node_modules/@lezer/python/LICENSE > attn_app/static/editor-licences.txt
 
-$(READY): requirements.txt pyproject.toml
+$(READY): requirements-dev.txt requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt
+	$(BIN)/python -m pip install --disable-pip-version-check -r requirements-dev.txt
 	touch $@
 
 $(PEERS)/.installed: tests/reference/requirements.txt

@@ -29,6 +29,8 @@ from attn_core.probabilities import attention_entropy, softmax, softmax_backward
 from attn_core.support import moved_names
 from attn_core.tiled import online_softmax_step
 
+__version__ = "0.2.0"
+
 __all__ = [
     "AttentionTrace",
     "attention_backward",

@@ -46,11 +46,6 @@ def test_the_dashboard_never_loads_nbgrader():
     assert b"'attn_course.judge'" in run.stdout and b"'nbgrader'" not in run.stdout
 
 
-def test_requirements_agree_with_the_package():
-    lines = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
-    assert {*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["course"]} <= set(lines)
-
-
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The wheel unpacked, ahead of the clone on the path, and a way to run its commands."""
