@@ -2,17 +2,22 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+DASHBOARD := $(VENV)/.dashboard
 READY := $(VENV)/.installed
 # PyTorch and transformers are oracles and peers only, so they live apart.
 PEERS := .venv-peers
 
-.PHONY: run test lint exercises benchmark screenshot reference check-models record editor
+.PHONY: run test test-fast lint exercises benchmark screenshot reference check-models record editor
 
-run: $(READY)
+run: $(DASHBOARD)
 	$(BIN)/streamlit run app.py $(ARGS)
 
 test: $(READY) .test-assets/ready
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+test-fast: $(READY)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal \
+		-m "not (browser or model or sandbox or slow)" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -55,12 +60,28 @@ editor:
 	cd editor && npm install --no-package-lock && npm run build
 	cat editor/node_modules/@codemirror/view/LICENSE editor/node_modules/@lezer/python/LICENSE > attn_app/static/editor-licences.txt
 
-$(READY): requirements-dev.txt requirements.txt pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --disable-pip-version-check -r requirements-dev.txt
+$(DASHBOARD): pyproject.toml | $(BIN)/pip
+	$(call install,$(VENV),-e .)
 	touch $@
 
-$(PEERS)/.installed: tests/reference/requirements.txt
-	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/python -m pip install --disable-pip-version-check -r $<
+$(READY): requirements-dev.txt requirements.txt pyproject.toml | $(BIN)/pip
+	$(call install,$(VENV),-r requirements-dev.txt)
+	touch $@ $(DASHBOARD)
+
+$(PEERS)/.installed: tests/reference/requirements.txt | $(PEERS)/bin/pip
+	$(call install,$(PEERS),-r $<)
 	touch $@
+
+$(BIN)/pip $(PEERS)/bin/pip:
+	$(call check_python,$(PYTHON),Name a newer one: make PYTHON=python3.12)
+	$(PYTHON) -m venv $(@:/bin/pip=)
+
+# $(call check_python,INTERPRETER,ADVICE)
+check_python = @$(1) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
+	"Attention Lab needs Python 3.11 or later, but $(1) is " + sys.version.split()[0] + ". $(2)")'
+
+# $(call install,ENVIRONMENT,WHAT)
+define install
+$(call check_python,$(1)/bin/python,Delete $(1) and try again.)
+$(1)/bin/python -m pip install --disable-pip-version-check $(2)
+endef

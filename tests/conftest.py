@@ -1,3 +1,5 @@
+"""Fixtures that several folders share, and the markers that follow from them."""
+
 import os
 import shutil
 import sys
@@ -7,12 +9,36 @@ from hypothesis import settings
 
 from attn_core import pretrained
 from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL, TEXT_MODELS
+from attn_course.runner import sandbox
 from tests.support.assets import FOLDER as ASSETS
 from tests.support.browser import CHROMIUM, chromium, dashboard
 
 sys.modules.setdefault("rfc3987_syntax", None)  # as the command does, to import nbgrader quickly
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A test that uses one of these fixtures, even through another, gets the marker.
+MARKER_OF_FIXTURE = {
+    "browser": "browser",
+    "minilm": "model",
+    "dinov2": "model",
+    "whisper": "model",
+    "esm": "model",
+    "new_course": "slow",
+    "installed": "slow",
+}
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in MARKER_OF_FIXTURE.keys() & item.fixturenames:
+            item.add_marker(MARKER_OF_FIXTURE[fixture])
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("sandbox") and not sandbox.available():
+        pytest.skip("bubblewrap cannot run here")
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +51,7 @@ def own_main_module():
 
 @pytest.fixture(scope="module")
 def browser():
+    pytest.importorskip("playwright", reason="needs Playwright: install requirements-dev.txt")
     if not CHROMIUM:
         pytest.skip("no Chromium on PATH: install it, or set CHROMIUM to its path")
     with chromium() as started:
@@ -46,11 +73,11 @@ def assets():
     return ASSETS
 
 
-def real_model(loader, offer):
+def real_model(loader, spec):
     @pytest.fixture(scope="session")
     def model():
         try:
-            return loader(offer.name, keep_weights=False)
+            return loader(spec.name, keep_weights=False)
         except pretrained.ModelError as error:
             pytest.skip(f"needs the network once, for a model: {error}")
 

@@ -5,7 +5,7 @@ import sys
 import tomllib
 from importlib.metadata import packages_distributions
 
-from tests.support.imports import PACKAGES, ROOT, top_level_imports
+from tests.support.imports import PACKAGES, ROOT, python_files, top_level_imports
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 DASHBOARD = PROJECT["dependencies"]
@@ -52,3 +52,10 @@ def test_tests_and_benchmarks_declare_what_they_import():
 
 def test_a_missing_declaration_is_found():
     assert undeclared(["attn_core/pretrained/image_model.py"], ["numpy>=2"]) == {"PIL"}
+
+
+def test_a_plain_pytest_needs_only_requirements_txt():
+    """Playwright is imported in one place, and late, so that its tests skip without it."""
+    apart = ROOT / "tests/support/browser.py", *python_files("tests/reference")
+    files = [path for path in python_files("tests") if path not in apart]
+    assert undeclared(files, lines_of("requirements.txt")) == set()

@@ -39,6 +39,7 @@ def test_imports_run_one_way(package, forbidden):
     assert not set(imports(package)) & (forbidden | {"torch", "transformers"})
 
 
+@pytest.mark.slow
 def test_the_dashboard_never_loads_nbgrader():
     code = f"from tests.support.pages import *; [*map(visit, {FAR})]"
     code += "; import sys; print(sorted(sys.modules))"
@@ -49,6 +50,7 @@ def test_the_dashboard_never_loads_nbgrader():
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The wheel unpacked, ahead of the clone on the path, and a way to run its commands."""
+    pytest.importorskip("hatchling", reason="needs hatchling: install requirements-dev.txt")
     folder = tmp_path_factory.mktemp("wheel")
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
     subprocess.run(build, cwd=ROOT, check=True)

@@ -24,7 +24,10 @@ TEXTS = json.loads(str(EXPECTED["texts"]))
 GPT2 = load(CHECKPOINTS / "gpt2")
 
 
-@pytest.mark.parametrize("family", TEXTS)
+@pytest.mark.parametrize(
+    "family",
+    ["bert", "distilbert", "gpt2", "llama", pytest.param("minilm", marks=pytest.mark.model)],
+)
 def test_tokens_attention_and_predictions_match_transformers(family, request):
     model = request.getfixturevalue(family) if family == "minilm" else load(CHECKPOINTS / family)
     for number, text in enumerate(TEXTS[family]):

@@ -8,10 +8,9 @@ import zipfile
 
 import psutil
 import pytest
-from playwright.sync_api import expect
 
 from attn_course.classroom.course import Course
-from tests.support.browser import ROOT, free_port, listening
+from tests.support.browser import ROOT, expect, free_port, listening
 from tests.support.classes import (
     NAIVE,
     NAME,

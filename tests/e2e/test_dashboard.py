@@ -6,14 +6,12 @@ from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 
 from attn_app.media import samples
 from attn_app.texts import translator
 from attn_course.catalog import ASSIGNMENTS, PAGES
-from tests.support.browser import settle
+from tests.support.browser import expect, settle
 
-expect.set_options(timeout=20_000)
 FAULTS = """() => {
   const main = document.querySelector('[data-testid="stMain"]'), faults = [];
   const broken = '.katex-error, [mathcolor="#cc0000"], [data-testid="stException"]';

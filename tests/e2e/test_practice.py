@@ -8,13 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import expect
 
 from attn_app.practice import replies
 from attn_course.catalog import PAGES
 from attn_course.judge import EXERCISES, describe, make_cases, wire
 from tests.support.answers import TEXTBOOK, body, define
-from tests.support.browser import dashboard, settle
+from tests.support.browser import dashboard, expect, settle
 from tests.support.classes import NAIVE, grade, hand_in
 from tests.support.pages import charts, prose, visit
 

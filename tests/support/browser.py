@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from PIL import Image, ImageOps
-from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[2]
 NAMES = (os.environ.get("CHROMIUM", "chromium"), "google-chrome", "chromium-browser")
@@ -54,10 +53,21 @@ def dashboard(command=STREAMLIT, cwd=ROOT, env=None):
 
 @contextmanager
 def chromium():
-    with sync_playwright() as playwright:
+    """Run a headless Chromium until the block ends."""
+    from playwright import sync_api
+
+    sync_api.expect.set_options(timeout=20_000)
+    with sync_api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET + MICROPHONE)
         yield browser
         browser.close()
+
+
+def expect(*args, **kwargs):
+    """Call Playwright's `expect`, imported late so that tests are collected without Playwright."""
+    from playwright import sync_api
+
+    return sync_api.expect(*args, **kwargs)
 
 
 def settle(page):
@@ -80,7 +90,8 @@ if __name__ == "__main__":
             settle(page)
             page.wait_for_timeout(1000)
             card = page.locator('[class*="st-key-figure-"]').nth(int(name == "proteins"))
-            cards += [Image.open(io.BytesIO(card.screenshot()))] if name else []
+            if name:
+                cards.append(Image.open(io.BytesIO(card.screenshot())))
         page.screenshot(path=ROOT / "docs/screenshot.png")
     cards = [ImageOps.contain(card, (900, 420), Image.Resampling.LANCZOS) for card in cards]
     row, left = Image.new("RGB", (sum(card.width + 12 for card in cards) - 12, 420), "white"), 0

@@ -12,13 +12,12 @@ import pytest
 from nbgrader.api import Gradebook
 
 from attn_course.cli import main
-from attn_course.runner import sandbox
 from tests.support.answers import MAX, edited
 from tests.support.notebooks import as_bytes, find, solved
 
 NAME = "01_softmax"
 NAIVE = edited("softmax", f" - {MAX}", "")[1]  # loses 1 point
-needs_sandbox = pytest.mark.skipif(not sandbox.available(), reason="bubblewrap cannot run here")
+needs_sandbox = pytest.mark.sandbox
 _QUICK = "import sys; sys.modules['rfc3987_syntax'] = None; "
 NBGRADER = [sys.executable, "-c", _QUICK + "from nbgrader.apps.nbgraderapp import main; main()"]
 

@@ -14,7 +14,8 @@ CHECKPOINTS = Path(__file__).parents[1] / "data" / "checkpoints"
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         hub, file = self.server, CHECKPOINTS / self.server.family / self.path.rpartition("/")[2]
-        hub.asked += [(self.command, file.name)] * ("/resolve/" in self.path)
+        if "/resolve/" in self.path:
+            hub.asked.append((self.command, file.name))
         data = file.read_bytes() if file.is_file() else b""
         self.send_response(hub.status or (200 if data else 404))
         self.send_header("X-Repo-Commit", "a" * 40)
