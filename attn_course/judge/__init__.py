@@ -6,10 +6,10 @@ It works in two pure steps, with only plain data in between:
     verdict = give_verdict("softmax", cases, results)  # one Result per case
 """
 
-from attn_course.judge.callables import check, judge_callable
-from attn_course.judge.calling import run_case
+from attn_course.judge.execution import run_case
 from attn_course.judge.exercises import EXERCISES, PUBLIC_SEED, make_cases
 from attn_course.judge.feedback import describe
+from attn_course.judge.hidden_tests import check, judge_callable
 from attn_course.judge.types import Case, Finding, Result, Verdict
 from attn_course.judge.verdict import give_verdict
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from attn_course.judge.calling import run_case
 from attn_course.judge.compare import as_outputs, changed_input, same
+from attn_course.judge.execution import run_case
 from attn_course.judge.exercises import EXERCISES
 from attn_course.judge.types import (
     STOPS,

@@ -16,8 +16,8 @@ from attn_course.classroom.assignment import Paper, Part, is_import
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.answers import Answers, find_answers
 from attn_course.classroom.grading.remote import Halt, StandIn, value_of
-from attn_course.judge.callables import remote_check, require
 from attn_course.judge.feedback import Explanation, explain
+from attn_course.judge.hidden_tests import remote_check, require
 from attn_course.runner import sandbox
 from attn_course.runner.program import parse
 from attn_course.runner.student_code import StudentCode

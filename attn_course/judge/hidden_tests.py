@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from contextvars import ContextVar
 
-from attn_course.judge.calling import run_case
+from attn_course.judge.execution import run_case
 from attn_course.judge.exercises import PUBLIC_SEED, make_cases
 from attn_course.judge.feedback import describe
 from attn_course.judge.types import Function, Verdict
