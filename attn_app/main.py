@@ -6,24 +6,19 @@ from pathlib import Path
 
 import streamlit as st
 
-from attn_app import address, settings
+from attn_app import settings
 from attn_app.models import service
-from attn_app.texts import translator
+from attn_app.ui import link_state
+from attn_app.ui.page_text import translator
+from attn_app.ui.static_files import read_static
 from attn_course.catalog import PAGES
-
-STATIC = Path(__file__).parent / "static"
-
-
-@cache
-def static(name: str) -> str:
-    return (STATIC / name).read_text("utf-8")
 
 
 def run() -> None:
-    lang = address.begin()
-    st.set_page_config(page_icon=static("icon.svg"), layout="wide", initial_sidebar_state=264)
-    st.logo(static("logo.svg"), icon_image=static("icon.svg"), size="large")
-    st.html(f"<style>{static('style.css')}</style>")
+    lang = link_state.load()
+    st.set_page_config(page_icon=read_static("icon.svg"), layout="wide", initial_sidebar_state=264)
+    st.logo(read_static("logo.svg"), icon_image=read_static("icon.svg"), size="large")
+    st.html(f"<style>{read_static('style.css')}</style>")
 
     if st.session_state.get("pages_lang") != lang:  # making them costs more than a small lesson
         st.session_state.pages, st.session_state.pages_lang = _pages(lang), lang
@@ -34,7 +29,7 @@ def run() -> None:
     current = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{current.title} · Attention Lab")
     # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
-    script = f"<script>document.documentElement.lang = '{lang}'; {static('page.js')}</script>"
+    script = f"<script>document.documentElement.lang = '{lang}'; {read_static('page.js')}</script>"
     st.sidebar.html(script, unsafe_allow_javascript=True)
     current.run()
     _settle()

@@ -4,47 +4,56 @@ Building an Altair chart is slow, so each template is built once, without data. 
 function only fills in tables and a few numbers. Visitors' text goes into tables alone.
 """
 
+from attn_app.charts.animation import animated
+from attn_app.charts.arcs import arcs, hops
 from attn_app.charts.bars import bars
-from attn_app.charts.base import Chart, Table
+from attn_app.charts.base import Chart, NumberRows
 from attn_app.charts.diagram import block_diagram
-from attn_app.charts.frames import animated
+from attn_app.charts.head_overview import head_grid, head_overview
 from attn_app.charts.heatmap import heatmap
+from attn_app.charts.highlighted_text import highlighted_text
+from attn_app.charts.image_patches import patch_attention, patch_attention_by_head, patch_grid
+from attn_app.charts.large_heatmap import large_heatmap, thumbnails
 from attn_app.charts.lines import Series, lines
-from attn_app.charts.maps import Band, by_row, fold, spectrogram, square, timeline
+from attn_app.charts.long_sequences import (
+    Band,
+    sequence_heatmap,
+    shade_by_row,
+    spectrogram,
+    timeline,
+)
 from attn_app.charts.panels import panels
-from attn_app.charts.passage import passage, strips
-from attn_app.charts.photos import cut_up, gallery, spotlight
-from attn_app.charts.pictures import head_grid, large_heatmap, overview, thumbnails
-from attn_app.charts.plane import Points, plane
-from attn_app.charts.sentence import arcs, hops
+from attn_app.charts.protein_chain import protein_chain
+from attn_app.charts.vector_bars import vector_bars
+from attn_app.charts.vector_plot import Points, vector_plot
 
 __all__ = [
     "Band",
     "Chart",
+    "NumberRows",
     "Points",
     "Series",
-    "Table",
     "animated",
     "arcs",
     "bars",
     "block_diagram",
-    "by_row",
-    "cut_up",
-    "fold",
-    "gallery",
     "head_grid",
+    "head_overview",
     "heatmap",
+    "highlighted_text",
     "hops",
     "large_heatmap",
     "lines",
-    "overview",
     "panels",
-    "passage",
-    "plane",
+    "patch_attention",
+    "patch_attention_by_head",
+    "patch_grid",
+    "protein_chain",
+    "sequence_heatmap",
+    "shade_by_row",
     "spectrogram",
-    "spotlight",
-    "square",
-    "strips",
     "thumbnails",
     "timeline",
+    "vector_bars",
+    "vector_plot",
 ]

@@ -6,7 +6,17 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_app.charts.base import Chart, Spec, at, fill, layer, number, segment, template, widest
+from attn_app.charts.base import (
+    Chart,
+    Spec,
+    exprs,
+    layer,
+    number,
+    segment,
+    template,
+    widest,
+    with_params,
+)
 
 STEP = 30
 
@@ -35,7 +45,7 @@ def bars(
     }
     margins = {"left": widest(labels, 150) + 10, "right": max(48, widest(texts, 130) + 10)}
     body = [list(row) for row in zip(labels, exact.tolist(), strict=True)]
-    spec = fill(_template(), STEP * len(labels) + 2, **margins)
+    spec = with_params(_template(), STEP * len(labels) + 2, **margins)
     return Chart(spec, {"bars": table}, lambda: [["", "="], *body])
 
 
@@ -49,20 +59,20 @@ def _template() -> Spec:
     return template(
         layer("bars").mark_rect(
             cornerRadius=3,
-            **at(x=f"min({zero}, {end})", x2=f"max({zero}, {end})", y=f"{y} - 9", y2=f"{y} + 9"),
-            **at(fill="tone[datum.tone]"),
+            **exprs(x=f"min({zero}, {end})", x2=f"max({zero}, {end})", y=f"{y} - 9", y2=f"{y} + 9"),
+            **exprs(fill="tone[datum.tone]"),
         ),
         segment(layer("bars"), zero, f"{y} - 15", zero, f"{y} + 15", stroke="tone.muted"),
         layer("bars").mark_text(
             align="right",
             fontSize=13,
             limit=150,
-            **at(x="left - 8", y=y, text="datum.label", fill="tone.ink"),
+            **exprs(x="left - 8", y=y, text="datum.label", fill="tone.ink"),
         ),
         layer("bars").mark_text(
             align="left",
             fontSize=13,
-            **at(x=f"max({zero}, {end}) + 6", y=y, text="datum.text", fill="tone.ink"),
+            **exprs(x=f"max({zero}, {end}) + 6", y=y, text="datum.text", fill="tone.ink"),
         ),
         room="max(1, width - left - right)",
     )

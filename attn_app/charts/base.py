@@ -10,7 +10,7 @@ from typing import Any
 import altair as alt
 
 Spec = dict[str, Any]
-Table = list[list[Any]]  # the first row is the header
+NumberRows = list[list[Any]]  # the first row is the header
 
 # (light, dark). Q, K and V follow the Okabe-Ito palette, darkened to be read as text.
 TONES = {
@@ -29,7 +29,7 @@ NARROWEST = 330  # a chart's width on a phone, in pixels
 class Chart:
     spec: Spec
     data: dict[str, dict[str, Any]]  # named tables, column by column
-    numbers: Callable[[], Table]
+    numbers: Callable[[], NumberRows]
 
 
 def expr(code: str) -> alt.ExprRef:
@@ -41,15 +41,15 @@ def layer(data: str, where: str | None = None) -> alt.Chart:
     return chart.transform_filter(where) if where else chart
 
 
-def at(**properties: str) -> dict[str, Any]:
+def exprs(**properties: str) -> dict[str, Any]:
     """Mark properties as Vega expressions. Positions are pixels from the top left."""
     return {name: expr(code) for name, code in properties.items()}
 
 
 def segment(rows: alt.Chart, x: str, y: str, x2: str, y2: str, **looks: str) -> Any:
     """A straight line. Vega-Lite draws a rule only if its ends are encodings."""
-    ends: dict[str, Any] = {k: alt.value(end) for k, end in at(x=x, y=y, x2=x2, y2=y2).items()}
-    return rows.mark_rule(**at(**looks)).encode(**ends)
+    ends: dict[str, Any] = {k: alt.value(end) for k, end in exprs(x=x, y=y, x2=x2, y2=y2).items()}
+    return rows.mark_rule(**exprs(**looks)).encode(**ends)
 
 
 def template(*layers: Any, fit: bool = False, **derived: str) -> Spec:
@@ -68,17 +68,17 @@ def template(*layers: Any, fit: bool = False, **derived: str) -> Spec:
     return spec
 
 
-def fill(spec: Spec, height: float, **values: float | str) -> Spec:
+def with_params(spec: Spec, height: float, **values: float | str) -> Spec:
     given = [{"name": name, "value": value} for name, value in values.items()]
     return spec | {"height": round(height), "params": [*given, *spec["params"]]}
 
 
-def hover() -> Any:
+def hover_selection() -> Any:
     """The row under the pointer. It stays when the pointer leaves, as a finger must."""
     return alt.selection_point("hover", fields=["i"], on="rect:pointerover", clear=False)
 
 
-def pick() -> Any:
+def click_selection() -> Any:
     """The cell that was clicked."""
     return alt.selection_point("pick", fields=["i", "j"], toggle=False, clear=False)
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from attn_app.charts.base import Chart, Spec, at, fill, layer, segment, template
+from attn_app.charts.base import Chart, Spec, exprs, layer, segment, template, with_params
 
 # Named as in the formulas, with each box's width.
 BOXES = [("Attention", 3.2), ("+", 1), ("Norm", 2.1), ("FeedForward", 4), ("+", 1), ("Norm", 2.1)]
@@ -23,14 +23,14 @@ def block_diagram(residual: bool, norm: bool, feed: bool) -> Chart:
     paths["on"] = [is_on[1], is_on[4]]
     body = [[name, int(on)] for name, on in zip(names, is_on, strict=True)]
     return Chart(
-        fill(_template(), 62), {"boxes": boxes, "paths": paths}, lambda: [["", "="], *body]
+        with_params(_template(), 62), {"boxes": boxes, "paths": paths}, lambda: [["", "="], *body]
     )
 
 
 @cache
 def _template() -> Spec:
     x, x2, faded = "datum.x * width", "datum.x2 * width", "datum.on ? 1 : 0.25"
-    box, first = at(x=x, x2=x2, y="28", y2="58"), layer("boxes", "datum.name == 'Attention'")
+    box, first = exprs(x=x, x2=x2, y="28", y2="58"), layer("boxes", "datum.name == 'Attention'")
     around = [(x, "43", x, "8"), (x, "8", x2, "8"), (x2, "8", x2, "28")]
     return template(
         segment(first, "0", "43", "width - 2", "43", stroke="tone.muted", strokeWidth="2"),
@@ -39,7 +39,7 @@ def _template() -> Spec:
             filled=True,
             opacity=1,
             y=43,
-            **at(x="width - 4", fill="tone.muted"),
+            **exprs(x="width - 4", fill="tone.muted"),
         ),
         *(
             segment(layer("paths"), *ends, stroke="tone.weight", strokeWidth="2", opacity=faded)
@@ -49,12 +49,12 @@ def _template() -> Spec:
             cornerRadius=8,
             strokeWidth=1.5,
             **box,
-            **at(fill="background", stroke="tone.weight", strokeOpacity=faded),
-            **at(strokeDash="datum.on ? [1, 0] : [3, 3]"),
+            **exprs(fill="background", stroke="tone.weight", strokeOpacity=faded),
+            **exprs(strokeDash="datum.on ? [1, 0] : [3, 3]"),
         ),
         layer("boxes").mark_text(
             y=43,
-            **at(x=f"({x} + {x2}) / 2", text="datum.name", fontSize="clamp(width / 30, 10, 14)"),
-            **at(fill="tone.ink", opacity="datum.on ? 1 : 0.35"),
+            **exprs(x=f"({x} + {x2}) / 2", text="datum.name", fontSize="clamp(width / 30, 10, 14)"),
+            **exprs(fill="tone.ink", opacity="datum.on ? 1 : 0.35"),
         ),
     )

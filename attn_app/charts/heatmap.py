@@ -11,15 +11,15 @@ from attn_app.charts.base import (
     NARROWEST,
     Chart,
     Spec,
-    at,
+    click_selection,
     ems,
-    fill,
-    hover,
+    exprs,
+    hover_selection,
     layer,
     number,
-    pick,
     template,
     widest,
+    with_params,
 )
 from attn_core.support.arrays import Array
 
@@ -86,7 +86,7 @@ def heatmap(
     headroom = max(0, round(0.72 * label) - 6) if label > (NARROWEST - left) / m else 0
     head = strip + caption + 20
     step = 38 if n <= 4 else 32 if n <= 8 else 25
-    spec = fill(
+    spec = with_params(
         _template(bool(strip), axes),
         head + headroom + n * step + 2,
         **{
@@ -120,12 +120,12 @@ def wrap(words: Sequence[str]) -> tuple[Any, Any, Any]:
 @cache
 def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
     x, y = "left + datum.slot * cell", "top + datum.i * step"
-    box = at(x=f"{x} + 1", x2=f"{x} + cell - 1", y=f"{y} + 1", y2=f"{y} + step - 1")
+    box = exprs(x=f"{x} + 1", x2=f"{x} + cell - 1", y=f"{y} + 1", y2=f"{y} + step - 1")
     colour = "datum.negative ? tone.muted : tone[hue]"
     row_tone, column_tone = ("tone.query", "tone.key") if axes[0] else ("tone.ink", "tone.muted")
     layers = [
         layer("cells", "!datum.blocked").mark_rect(
-            cornerRadius=4, **box, **at(fill=colour, opacity="0.06 + 0.94 * datum.shade")
+            cornerRadius=4, **box, **exprs(fill=colour, opacity="0.06 + 0.94 * datum.shade")
         ),
         layer("cells", "datum.blocked").mark_rect(
             cornerRadius=4,
@@ -133,26 +133,26 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
             strokeWidth=1,
             strokeOpacity=0.6,
             **box,
-            **at(stroke="tone.muted", fill="tone.query", fillOpacity="datum.shade"),
+            **exprs(stroke="tone.muted", fill="tone.query", fillOpacity="datum.shade"),
         ),
         layer("cells", "cell >= 23").mark_text(
-            **at(x=f"{x} + cell / 2", y=f"{y} + step / 2", fontSize="clamp(cell / 3, 10, 13)"),
-            **at(text="cell < 34 ? replace(datum.text, /^(−?)0\\./, '$1.') : datum.text"),
-            **at(fill=f"datum.blocked && !datum.shade ? tone.muted : {TEXT_ON_SHADE}"),
+            **exprs(x=f"{x} + cell / 2", y=f"{y} + step / 2", fontSize="clamp(cell / 3, 10, 13)"),
+            **exprs(text="cell < 34 ? replace(datum.text, /^(−?)0\\./, '$1.') : datum.text"),
+            **exprs(fill=f"datum.blocked && !datum.shade ? tone.muted : {TEXT_ON_SHADE}"),
         ),
         layer("cells", "datum.j == 0").mark_text(
             align="right",
             fontSize=13,
-            **at(limit=f"margin - 6 - {18 * bool(axes[0])}"),
-            **at(x="left - 6", y=f"{y} + step / 2", text="datum.row", fill=row_tone),
-            **at(fontWeight="datum.i == active ? 700 : 400"),
+            **exprs(limit=f"margin - 6 - {18 * bool(axes[0])}"),
+            **exprs(x="left - 6", y=f"{y} + step / 2", text="datum.row", fill=row_tone),
+            **exprs(fontWeight="datum.i == active ? 700 : 400"),
         ),
         layer("cells", "datum.i == 0").mark_text(
             fontSize=12,
-            **at(limit="slant ? 70 : cell"),
-            **at(x=f"{x} + cell / 2 - (slant ? 4 : 0)", y="top - (slant ? 6 : 10)"),
-            **at(text="datum.column", fill=column_tone),
-            **at(
+            **exprs(limit="slant ? 70 : cell"),
+            **exprs(x=f"{x} + cell / 2 - (slant ? 4 : 0)", y="top - (slant ? 6 : 10)"),
+            **exprs(text="datum.column", fill=column_tone),
+            **exprs(
                 angle="slant && length(datum.column) > 1 ? 315 : 0",
                 align="slant ? 'left' : 'center'",
             ),
@@ -161,10 +161,10 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
             cornerRadius=5,
             strokeWidth=1.5,
             filled=False,
-            **at(x="left", x2="left + m * cell", y=y, y2=f"{y} + step", stroke=row_tone),
+            **exprs(x="left", x2="left + m * cell", y=y, y2=f"{y} + step", stroke=row_tone),
         ),
         layer("cells", "datum.i == focus && datum.j == marked").mark_rect(
-            cornerRadius=4, strokeWidth=2.5, filled=False, **box, **at(stroke="tone.ink")
+            cornerRadius=4, strokeWidth=2.5, filled=False, **box, **exprs(stroke="tone.ink")
         ),
     ]
     if axes[0]:
@@ -174,12 +174,12 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
                 text=axes[0],
                 angle=270,
                 fontSize=12,
-                **at(x="left - margin + 7", y="top + n * step / 2", fill=row_tone),
+                **exprs(x="left - margin + 7", y="top + n * step / 2", fill=row_tone),
             ),
             corner.mark_text(
                 text=axes[1],
                 fontSize=12,
-                **at(x="left + m * cell / 2", y="strip + 8", fill=column_tone),
+                **exprs(x="left + m * cell / 2", y="strip + 8", fill=column_tone),
             ),
         ]
     if with_sentence:
@@ -189,7 +189,7 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
         .transform_calculate(tip="datum.row + ' → ' + datum.column + ':  ' + datum.text")
         .mark_rect(opacity=0, **box)
         .encode(tooltip="tip:N")
-        .add_params(hover(), pick())
+        .add_params(hover_selection(), click_selection())
     )
     return template(
         *layers,
@@ -209,15 +209,15 @@ def _sentence() -> list[Any]:
     return [
         layer("cells", f"{row} && datum.j == 0").mark_text(
             align="left", fontSize=14, fontWeight=700, x=0, y=9, limit=300,
-            **at(text="datum.row + ' →'", fill="tone.query"),
+            **exprs(text="datum.row + ' →'", fill="tone.query"),
         ),
         layer("cells", row).mark_rect(
             cornerRadius=5,
-            **at(x="datum.start * font", x2="(datum.start + datum.ems) * font"),
-            **at(y=top, y2=f"{top} + 26", fill="tone.weight", opacity="datum.shade"),
+            **exprs(x="datum.start * font", x2="(datum.start + datum.ems) * font"),
+            **exprs(y=top, y2=f"{top} + 26", fill="tone.weight", opacity="datum.shade"),
         ),
         layer("cells", row).mark_text(
-            **at(x="(datum.start + datum.ems / 2) * font", y=f"{top} + 13", limit="10.6 * font"),
-            **at(text="datum.column", fontSize="font", fill=TEXT_ON_SHADE),
+            **exprs(x="(datum.start + datum.ems / 2) * font", y=f"{top} + 13", limit="10.6 * font"),
+            **exprs(text="datum.column", fontSize="font", fill=TEXT_ON_SHADE),
         ),
     ]  # fmt: skip

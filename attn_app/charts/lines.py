@@ -9,7 +9,7 @@ import altair as alt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_app.charts.base import Chart, Spec, at, expr, fill, layer, template
+from attn_app.charts.base import Chart, Spec, expr, exprs, layer, template, with_params
 
 Log = Literal["", "x", "y", "xy"]
 DASHES = {"solid": [1, 0], "dashed": [7, 4], "dotted": [2, 3], "dots": [1, 0]}
@@ -43,7 +43,7 @@ def lines(
     named = {s.name: (s.tone, s.style) for s in series}
     looks, legend = tuple(named.values()), {f"name{k}": name for k, name in enumerate(named)}
     is_wide = not 1e-3 < min(y) <= max(y) < 1e5  # then every label is a power of ten
-    spec = fill(_template(looks, x_title, y_title, log), height, wide=is_wide, **legend)
+    spec = with_params(_template(looks, x_title, y_title, log), height, wide=is_wide, **legend)
     return Chart(
         spec, {"points": table}, lambda: [["", x_title, y_title], *(row[:3] for row in rows)]
     )
@@ -51,7 +51,7 @@ def lines(
 
 @lru_cache(maxsize=128)
 def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, log: Log) -> Spec:
-    ink = at(labelColor="tone.muted", titleColor="tone.muted")
+    ink = exprs(labelColor="tone.muted", titleColor="tone.muted")
     x = alt.X("x:Q", title=x_title).axis(grid=False, tickCount=6, format=",~f", **ink)
     y = alt.Y("y:Q", title=y_title).axis(tickCount=5, **ink)
     x = x.scale(type="log", base=2, nice=False) if "x" in log else x.scale(nice=False, zero=False)

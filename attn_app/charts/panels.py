@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from attn_app.charts.base import Chart, Spec, Table, at, fill, layer, template
+from attn_app.charts.base import Chart, NumberRows, Spec, exprs, layer, template, with_params
 from attn_core.support.arrays import Array
 
 SIDE, BAND = 86, 150
@@ -26,7 +26,7 @@ def panels(
         "caption": [caption for line in captions for caption in line],
     }
 
-    def numbers() -> Table:
+    def numbers() -> NumberRows:
         head = ["", "", "i", *(f"j = {key}" for key in range(weights.shape[3]))]
         return [head] + [
             [rows[a], columns[b], query, *weights[a, b, query].tolist()]
@@ -34,7 +34,7 @@ def panels(
         ]
 
     _, count, n, m = weights.shape
-    spec = fill(_template(), BAND * len(rows), across=count, n=n, m=m)
+    spec = with_params(_template(), BAND * len(rows), across=count, n=n, m=m)
     return Chart(spec, {"cells": cells, "titles": titles}, numbers)
 
 
@@ -46,8 +46,8 @@ def _template() -> Spec:
         layer("cells")
         .mark_rect(
             cornerRadius=1.5,
-            **at(x=x, x2=f"{x} + side / m - 1", y=y, y2=f"{y} + side / n - 1"),
-            **at(fill="tone.weight", opacity="0.05 + 0.95 * pow(datum.weight, 0.75)"),
+            **exprs(x=x, x2=f"{x} + side / m - 1", y=y, y2=f"{y} + side / n - 1"),
+            **exprs(fill="tone.weight", opacity="0.05 + 0.95 * pow(datum.weight, 0.75)"),
         )
         .encode(tooltip={"field": "weight", "type": "quantitative", "format": ".3f"}),
         layer("titles", "datum.c == 0").mark_text(
@@ -55,14 +55,14 @@ def _template() -> Spec:
             x=0,
             fontSize=14,
             fontWeight=600,
-            **at(y=f"{top} - 31", text="datum.row", fill="tone.ink"),
+            **exprs(y=f"{top} - 31", text="datum.row", fill="tone.ink"),
         ),
         layer("titles").mark_text(
-            fontSize=12, **at(x=middle, y=f"{top} - 10", text="datum.column", fill="tone.muted")
+            fontSize=12, **exprs(x=middle, y=f"{top} - 10", text="datum.column", fill="tone.muted")
         ),
         layer("titles").mark_text(
             fontSize=12,
-            **at(x=middle, y=f"{top} + side + 10", text="datum.caption", fill="tone.ink"),
+            **exprs(x=middle, y=f"{top} + side + 10", text="datum.caption", fill="tone.ink"),
         ),
         slot="width / across",
         side=f"min({SIDE}, slot - 8)",

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from attn_app.charts import Series, block_diagram, heatmap, lines
-from attn_app.lesson import Lesson, stage
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import block
 from attn_core.demos import depth
 
@@ -11,8 +11,8 @@ t = page.t
 deep_stack = st.cache_resource(max_entries=80, show_spinner=False)(depth.deep_stack)
 depths = range(DEPTH + 1)
 
-view, side = stage()
-with side, page.play():
+view, side = chart_and_controls()
+with side, page.control_panel():
     parts = {part: page.toggle(part, part != "norm") for part in ("residual", "norm", "feed")}
     seed = page.slider("seed", 0, 9, 0, 1)
 whole, yours = (
@@ -34,19 +34,19 @@ with view:
         "size", lines(beside("size", yours, "yours"), t("depth"), t("size"), log="y", height=260)
     )
 with side:
-    page.say("parts")
-    page.note("random")
+    page.markdown("parts")
+    page.caption("random")
 
-if card := page.predict(right="c"):
+if card := page.quiz(right="c"):
     bare = deep_stack(DEPTH, False, True, True, seed)
     with card:
         page.figure(
             "collapse",
             lines(beside("likeness", bare, "no_residual"), t("depth"), t("likeness"), height=260),
         )
-        page.say("why", likeness=bare.likeness[3], kept=whole.likeness[3])
+        page.markdown("why", likeness=bare.likeness[3], kept=whole.likeness[3])
 
-page.say("apart")
+page.markdown("apart")
 left, right = st.columns(2)
 with left:
     page.figure(
@@ -54,7 +54,7 @@ with left:
     )
 with right:
     page.figure("pairs", heatmap(yours.tables[4], TOKENS, TOKENS, largest=1))
-page.say("try")
+page.markdown("try")
 
-page.formula(block.post_norm_block, block.feed_forward, block.layer_norm, block.rms_norm)
+page.formula_and_code(block.post_norm_block, block.feed_forward, block.layer_norm, block.rms_norm)
 page.finish()

@@ -2,9 +2,9 @@ import numpy as np
 import streamlit as st
 
 from attn_app.charts import Series, animated, bars, heatmap, lines
-from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
 from attn_app.models.recorded import BANKS, PAIRS
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core.demos.inspection import cosines, similarity_by_group
 from attn_core.support.arrays import Array
 
@@ -30,54 +30,54 @@ def compare(key: str, model: str, pair: int, layer: int, head: int) -> None:
     page.figure(key, chart, layer=layer, head=head)
 
 
-@page.section
+@page.fragment
 def pronouns() -> None:
-    view, side = stage()
-    with side, page.play():
-        pair = page.choice(
-            "pair", range(len(PAIRS)), look="menu", label=lambda n: " / ".join(PAIRS[n][1])
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        pair = page.select(
+            "pair", range(len(PAIRS)), widget="menu", label=lambda n: " / ".join(PAIRS[n][1])
         )
         layer, head = page.slider("layer", 0, 5, 5, 1), page.slider("head", 0, 11, 3, 1)
     sentence, _, endings = PAIRS[pair]
     with view:
-        page.say(
+        page.markdown(
             "pair",
             **{key: sentence.format(f"**{e}**") for key, e in zip("ab", endings, strict=True)},
         )
         compare("bert", "distilbert", pair, layer, head)
-        page.note("picked")
+        page.caption("picked")
 
-    page.say("failures")
+    page.markdown("failures")
     seen = np.array([nouns_seen("distilbert", number, layer, head) for number in range(len(PAIRS))])
     follows = (seen.argmax(axis=-1) == [0, 1]).all(axis=-1)
-    view, side = stage()
+    view, side = chart_and_controls()
     with view:
         rows = [
             f"{'✓' if ok else '✗'} {' / '.join(p[1])}" for p, ok in zip(PAIRS, follows, strict=True)
         ]
         columns = [t("column", ending=e, noun=n) for e in "AB" for n in (1, 2)]
         chart = heatmap(seen.reshape(-1, 4), rows, columns, focus=pair)
-        page.figure("pairs", chart, picks=("pair",), count=follows.sum(), total=len(PAIRS))
+        page.figure("pairs", chart, click_sets=("pair",), count=follows.sum(), total=len(PAIRS))
     with side:
-        page.say("tally", count=follows.sum(), total=len(PAIRS))
+        page.markdown("tally", count=follows.sum(), total=len(PAIRS))
 
 
-if card := page.predict(right="c"):
+if card := page.quiz(right="c"):
     with card:
         compare("gpt", "distilgpt2", 0, layer=2, head=3)
-        page.say("why")
+        page.markdown("why")
 
-page.say("bank")
+page.markdown("bank")
 senses = [sense for sense, sentences in enumerate(BANKS.values()) for _ in sentences]
 same, other = similarity_by_group(saved["bank"], senses)
-view, side = stage()
+view, side = chart_and_controls()
 names = [
     f"{t(f'sense.{sense}')} {n + 1}" for sense, texts in BANKS.items() for n in range(len(texts))
 ]
 with side:
     sentences = (text.replace("bank", "**bank**") for texts in BANKS.values() for text in texts)
     st.caption("  \n".join(f"{name}: {text}" for name, text in zip(names, sentences, strict=True)))
-    page.say("senses", same=same[-1], other=other[-1])
+    page.markdown("senses", same=same[-1], other=other[-1])
 with view:
     frames = [heatmap(table, names, names, smallest=0.5) for table in cosines(saved["bank"])]
     page.figure("bank", animated(frames, t("slider"), 0, 1, start=-1))
@@ -87,5 +87,5 @@ with view:
     ]
     page.figure("layers", lines(series, t("slider"), t("cosine"), height=240))
 
-page.formula(cosines, similarity_by_group)
+page.formula_and_code(cosines, similarity_by_group)
 page.finish()

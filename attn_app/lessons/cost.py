@@ -1,9 +1,9 @@
 import streamlit as st
 
-from attn_app import heavy
 from attn_app.charts import Series, bars, lines
-from attn_app.lesson import Lesson, stage
-from attn_app.units import in_bytes, in_words
+from attn_app.ui import slow_work
+from attn_app.ui.lesson import Lesson, chart_and_controls
+from attn_app.ui.units import in_bytes, in_words
 from attn_core.demos import cost, measure
 
 LENGTHS = [2**power for power in range(7, 18)]
@@ -13,16 +13,18 @@ page = Lesson("cost")
 t = page.t
 
 
-@page.section
+@page.fragment
 def calculator() -> None:
-    view, side = stage()
-    with side, page.play():
-        n = page.choice("n", LENGTHS, 1024, look="slider", label="{:,}".format)
-        d_model = page.choice("d", [128, 256, 512, 768, 1024, 2048, 4096, 8192], 768, look="slider")
-        heads = page.choice("heads", [1, 2, 4, 8, 12, 16, 32, 64], 12, look="slider")
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        n = page.select("n", LENGTHS, 1024, widget="slider", label="{:,}".format)
+        d_model = page.select(
+            "d", [128, 256, 512, 768, 1024, 2048, 4096, 8192], 768, widget="slider"
+        )
+        heads = page.select("heads", [1, 2, 4, 8, 12, 16, 32, 64], 12, widget="slider")
         layers = page.slider("layers", 1, 96, 12, 1)
         batch = page.slider("batch", 1, 64, 1, 1)
-        precision = BYTES[page.choice("precision", list(BYTES))]
+        precision = BYTES[page.select("precision", list(BYTES))]
     counts = cost.operation_counts(n, d_model, heads, layers, batch)
     with view:
         tones = ["weight" if step in cost.QUADRATIC_STEPS else "muted" for step in counts]
@@ -35,11 +37,11 @@ def calculator() -> None:
             st.metric(
                 t("all_heads"), in_bytes(cost.weight_bytes(n, heads, layers, batch, precision))
             )
-        page.say("share", share=cost.quadratic_share(counts))
+        page.markdown("share", share=cost.quadratic_share(counts))
         if d_model % heads:
             st.info(t("uneven", d=d_model, heads=heads))
 
-    if card := page.predict(right="b"):
+    if card := page.quiz(right="b"):
         growth = cost.growth(512, 2048, d_model=768, n_heads=12)
         with card:
             labels, texts = (
@@ -49,9 +51,9 @@ def calculator() -> None:
             page.figure(
                 "growth", bars(labels, list(growth.values()), tone=[*tones, "other"], texts=texts)
             )
-            page.say("why", total=growth["total"])
+            page.markdown("why", total=growth["total"])
 
-    page.say("longer")
+    page.markdown("longer")
     left, right = st.columns(2)
     with left:
         shown = (512, 2048, 8192)
@@ -59,20 +61,22 @@ def calculator() -> None:
         page.figure(
             "pairs", bars([f"n = {s:,}" for s in shown], [*map(cost.pairs, shown)], texts=texts)
         )
-        page.say("memory")
+        page.markdown("memory")
     with right:
         shares = [cost.quadratic_share(cost.operation_counts(s, d_model, heads)) for s in LENGTHS]
         series = [Series(f"d = {d_model}", LENGTHS, shares, "weight", "dots")]
         page.figure("share", lines(series, t("control.n"), t("share_axis"), log="x", height=260))
 
 
-page.say("timing")
-if seconds := heavy.on_request("cost", lambda: [measure.time_attention(size) for size in TIMED], t):
-    heavy.check_times(seconds, t)
+page.markdown("timing")
+if seconds := slow_work.measure_button(
+    "cost", lambda: [measure.time_attention(size) for size in TIMED], t
+):
+    slow_work.warn_if_unsteady(seconds, t)
     series = [Series(t("measured"), TIMED, [1000 * s for s in seconds], "weight", "dots")]
     slope = measure.log_log_slope(TIMED, seconds)
     page.figure("time", lines(series, t("control.n"), t("milliseconds"), log="xy"), slope=slope)
-    page.note("noise")
+    page.caption("noise")
 
-page.formula(cost.operation_counts, cost.weight_bytes)
+page.formula_and_code(cost.operation_counts, cost.weight_bytes)
 page.finish()

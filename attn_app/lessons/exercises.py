@@ -3,7 +3,7 @@ import streamlit as st
 
 from attn_app import settings
 from attn_app.charts import heatmap
-from attn_app.lesson import Lesson
+from attn_app.ui.lesson import Lesson
 from attn_course.catalog import ASSIGNMENTS, WRITTEN_POINTS
 from attn_course.judge import EXERCISES, describe, judge_callable
 from attn_course.judge.exercises import automatic_points
@@ -21,12 +21,12 @@ def sample_feedback(mistake: str, lang: str) -> str:
     return describe(judge_callable("softmax", wrong), lang)
 
 
-name = page.choice("assignment", list(ASSIGNMENTS), label=lambda n: t(f"assignments.{n}.title"))
+name = page.select("assignment", list(ASSIGNMENTS), label=lambda n: t(f"assignments.{n}.title"))
 assignment = ASSIGNMENTS[name]
 side, view = st.columns([2, 3], gap="medium")
 with side:
-    page.say(f"assignments.{name}.about")
-    page.say("points", automatic=automatic_points(assignment), written=WRITTEN_POINTS)
+    page.markdown(f"assignments.{name}.about")
+    page.markdown("points", automatic=automatic_points(assignment), written=WRITTEN_POINTS)
     st.download_button(
         t("download", file=assignment.notebook),
         assignment.student_notebook(t.lang).read_bytes(),
@@ -38,7 +38,7 @@ with side:
     )
     if not settings.is_graded():
         page.link("practice", t("in_browser"), function=assignment.functions[0])
-    page.note("read_first")
+    page.caption("read_first")
     with st.container(gap="xxsmall"):
         for lesson in assignment.read_first:
             page.link(lesson)
@@ -49,14 +49,14 @@ with view:
     columns = [t(f"aspect.{aspect}") for aspect in aspects]
     chart = heatmap(table, assignment.functions, columns, blocked=table == 0, largest=5)
     page.figure("points", chart)
-    page.note("hidden")
+    page.caption("hidden")
 
-page.say("how", file=assignment.notebook)
-page.say("feedback")
-mistake = page.choice(
+page.markdown("how", file=assignment.notebook)
+page.markdown("feedback")
+mistake = page.select(
     "mistake",
     ["no_shift", "no_keepdims", "sum_over_all"],
-    look="menu",
+    widget="menu",
     label=lambda mistake: translate(t.lang, f"mistakes.{mistake}.title"),
 )
 st.code(sample_feedback(mistake, t.lang), language=None, wrap_lines=True)

@@ -1,10 +1,10 @@
 import numpy as np
 import streamlit as st
 
-from attn_app import heavy
 from attn_app.charts import Series, animated, bars, heatmap, lines
-from attn_app.lesson import Lesson, stage
-from attn_app.units import in_bytes
+from attn_app.ui import slow_work
+from attn_app.ui.lesson import Lesson, chart_and_controls
+from attn_app.ui.units import in_bytes
 from attn_core import attention_trace, causal_mask, tiled
 from attn_core.demos import examples, measure
 from attn_core.demos.arithmetic import distance_moved
@@ -15,11 +15,11 @@ t = page.t
 _, _, Q, K, V = examples.cat_on_mat(4)
 
 
-@page.section
+@page.fragment
 def walk() -> None:
-    view, side = stage()
-    with side, page.play():
-        size = page.choice("tile", [1, 2, 3], 2, label=lambda s: f"3 × {s}")
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        size = page.select("tile", [1, 2, 3], 2, label=lambda s: f"3 × {s}")
         causal = page.toggle("causal")
     plain = attention_trace(Q, K, V, causal_mask(6) if causal else None)
     frames, names = [], [*WORDS, t("max"), t("total"), t("output"), t("error")]
@@ -34,11 +34,11 @@ def walk() -> None:
     with view:
         page.figure("tile", animated(frames, t("slider"), 1, 1, start=0))
     with side:
-        page.say("walk")
-        page.note("random")
+        page.markdown("walk")
+        page.caption("random")
 
 
-if card := page.predict(right="a"):
+if card := page.quiz(right="a"):
     tiles = (1, 2, 3, 6)
     exact = attention_trace(Q, K, V).output
     gaps = [
@@ -55,7 +55,7 @@ if card := page.predict(right="a"):
                 largest=1,
             ),
         )
-        page.say("why")
+        page.markdown("why")
 
 
 def run_measurements() -> dict[str, list[list[float]]]:
@@ -66,9 +66,9 @@ def run_measurements() -> dict[str, list[list[float]]]:
     }
 
 
-page.say("measure_it")
-if measured := heavy.on_request("flash", run_measurements, t):
-    heavy.check_times(measured["time"][1], t)
+page.markdown("measure_it")
+if measured := slow_work.measure_button("flash", run_measurements, t):
+    slow_work.warn_if_unsteady(measured["time"][1], t)
     for column, (key, unit) in zip(
         st.columns(2), {"memory": 2**-20, "time": 1000}.items(), strict=True
     ):
@@ -81,12 +81,12 @@ if measured := heavy.on_request("flash", run_measurements, t):
         with column:
             page.figure(key, lines(series, t("tokens"), t(f"unit.{key}"), log="xy"))
     plain_bytes, tiled_bytes = (in_bytes(row[-1]) for row in measured["memory"])
-    page.say(
+    page.markdown(
         "measured",
         plain=plain_bytes,
         tiled=tiled_bytes,
         slope=measure.log_log_slope(SIZES, measured["time"][1]),
     )
 
-page.formula(tiled.online_softmax_step)
+page.formula_and_code(tiled.online_softmax_step)
 page.finish()

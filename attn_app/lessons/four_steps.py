@@ -1,8 +1,9 @@
 import streamlit as st
 
-from attn_app.charts import Points, heatmap, plane
-from attn_app.lesson import Lesson, stage
-from attn_app.working import working
+from attn_app.charts import Points, heatmap
+from attn_app.charts import vector_plot as vector_plot
+from attn_app.ui.lesson import Lesson, chart_and_controls
+from attn_app.ui.worked_arithmetic import cell_arithmetic
 from attn_core import attention_trace, scaled_dot_product_attention
 from attn_core.demos import examples
 
@@ -11,17 +12,17 @@ page = Lesson("four-steps")
 t = page.t
 
 
-@page.section
+@page.fragment
 def steps() -> None:
-    view, side = stage()
+    view, side = chart_and_controls()
     with view:
-        step = page.choice("step", list(STEPS), clears=["column"])
-    with side, page.play():
+        step = page.select("step", list(STEPS), resets=["column"])
+    with side, page.control_panel():
         edits = ["Q", "K", "V", "row", "column", "strength"]
-        preset = page.choice("preset", ["self", "cross", "sentence"], look="menu", clears=edits)
+        preset = page.select("preset", ["self", "cross", "sentence"], widget="menu", resets=edits)
         if preset == "sentence":
             queries, keys, Q, K, V = examples.cat_on_mat(page.slider("strength", 1, 20, 10, 1))
-            page.say("strength")
+            page.markdown("strength")
         else:
             queries, keys, Q, K, V = (
                 examples.small_self if preset == "self" else examples.small_cross
@@ -35,8 +36,11 @@ def steps() -> None:
     with view:
         table = st.container()
         with st.container(horizontal=True, wrap=False):
-            row, column = page.word("row", queries, default=1), page.word("column", columns)
-        page.note(f"data.{preset}")
+            row, column = (
+                page.select_word("row", queries, default=1),
+                page.select_word("column", columns),
+            )
+        page.caption(f"data.{preset}")
     with table:
         chart = heatmap(
             getattr(trace, STEPS[step]),
@@ -49,30 +53,30 @@ def steps() -> None:
             marked=column,
             largest=float(abs(trace.scores).max()) if step == "scale" else None,
         )
-        page.figure(step, chart, picks=("row", "column"))
-        page.say(f"step.{step}", query=queries[row], column=columns[column], d_k=Q.shape[1])
-        st.container(key="working").markdown(working(trace, step, row, column))
+        page.figure(step, chart, click_sets=("row", "column"))
+        page.markdown(f"step.{step}", query=queries[row], column=columns[column], d_k=Q.shape[1])
+        st.container(key="working").markdown(cell_arithmetic(trace, step, row, column))
 
-    if card := page.predict(right="a"):
+    if card := page.quiz(right="a"):
         small = examples.small_self()
         points = [Points(small.V, small.keys, "value", joined=True)]
         for when, factor in {"before": 1, "after": 10}.items():
             output = scaled_dot_product_attention(small.Q[1:2] * factor, small.K, small.V)[0]
             points.append(Points(output, [t(when)], "weight", "diamond"))
         with card:
-            page.figure("stretched", plane(points))
-            page.say("why")
+            page.figure("stretched", vector_plot(points))
+            page.markdown("why")
 
-    page.say("edit")
+    page.markdown("edit")
     left, right = st.columns(2)
     with left:
         values = Points(V, keys, "value", pull=trace.weights[row])
         mixed = Points(trace.output[row : row + 1], [t("output")], "weight", "diamond")
-        page.figure("mixture", plane([values, mixed]), query=queries[row])
+        page.figure("mixture", vector_plot([values, mixed]), query=queries[row])
     with right:
         chart = heatmap(trace.weights, queries, keys, axes=page.axes, weights=True, focus=row)
-        page.figure("weights", chart, picks=("row",))
+        page.figure("weights", chart, click_sets=("row",))
 
 
-page.formula(scaled_dot_product_attention)
+page.formula_and_code(scaled_dot_product_attention)
 page.finish()

@@ -1,13 +1,15 @@
 import streamlit as st
 
-from attn_app import texts
-from attn_app.lesson import Lesson
+from attn_app.ui import page_text
+from attn_app.ui.lesson import Lesson
 
 page = Lesson("glossary")
 t = page.t
-english, japanese, own = (texts.page_messages(lang, "glossary") for lang in ("en", "ja", t.lang))
+english, japanese, own = (
+    page_text.page_messages(lang, "glossary") for lang in ("en", "ja", t.lang)
+)
 
-wish = page.text("text", "").strip().casefold()
+search = page.text_input("text", "").strip().casefold()
 rows = []
 for key in (key for key in own if key.startswith("term.")):
     _, lesson, _ = key.split(".")
@@ -15,7 +17,7 @@ for key in (key for key in own if key.startswith("term.")):
         [side[key].split("|")[0] for side in (english, japanese)],
         own[key].split("|")[1],
     )
-    if wish in " ".join([*names, meaning]).casefold():
+    if search in " ".join([*names, meaning]).casefold():
         path = "./" if lesson == "start" else lesson
         link = f"[{t('pages.' + lesson)}]({path}?lang={t.lang})"
         rows.append(f"| **{names[0]}** | **{names[1]}** | {meaning} {link} |")

@@ -2,7 +2,7 @@ import numpy as np
 import streamlit as st
 
 from attn_app.charts import bars, heatmap, panels
-from attn_app.lesson import Lesson, stage
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import merge_heads, multi_head_attention, split_heads
 from attn_core.attention import project
 from attn_core.demos import experiments
@@ -17,9 +17,9 @@ both, two_miss = two_neighbours(2)
 for column, key, weights in zip(st.columns(2), ("left", "right"), both, strict=True):
     with column:
         page.figure(key, heatmap(weights, WORDS, WORDS, axes=page.axes, weights=True, focus=2))
-page.say("task")
+page.markdown("task")
 
-if card := page.predict(right="b"):
+if card := page.quiz(right="b"):
     single, one_miss = two_neighbours(1)
     with card:
         left, right = st.columns(2)
@@ -33,18 +33,18 @@ if card := page.predict(right="b"):
                 [t("one"), t("two")], misses, texts=[f"{m:.0%}" for m in misses], largest=1
             )
             page.figure("miss", chart)
-            page.say("why", miss=one_miss)
+            page.markdown("why", miss=one_miss)
 
-page.say("steps")
+page.markdown("steps")
 
 
-@page.section
+@page.fragment
 def steps() -> None:
     with st.container(key="side-first"):  # on a phone, four charts would hide the controls
-        view, side = stage()
-    with side, page.play():
-        n_heads = page.choice("heads", [1, 2, 4], 2, clears=["shared"])
-        key_heads = page.choice("shared", [h for h in (1, 2, 4) if h <= n_heads], n_heads)
+        view, side = chart_and_controls()
+    with side, page.control_panel():
+        n_heads = page.select("heads", [1, 2, 4], 2, resets=["shared"])
+        key_heads = page.select("shared", [h for h in (1, 2, 4) if h <= n_heads], n_heads)
     X, W_Q, W_K, W_V, W_O = experiments.random_heads(len(WORDS), D_MODEL, n_heads, key_heads)
     output, weights = multi_head_attention(X, W_Q, W_K, W_V, W_O, n_heads)
     d_k, numbers = D_MODEL // n_heads, range(n_heads)
@@ -66,11 +66,11 @@ def steps() -> None:
             "project", heatmap(output, WORDS, [str(f) for f in range(D_MODEL)], tone="value")
         )
     with side:
-        page.say(
+        page.markdown(
             "sharing", share=cache_bytes(1, 1, key_heads, d_k) / cache_bytes(1, 1, n_heads, d_k)
         )
-        page.note("random")
+        page.caption("random")
 
 
-page.formula(split_heads, merge_heads, multi_head_attention)
+page.formula_and_code(split_heads, merge_heads, multi_head_attention)
 page.finish()

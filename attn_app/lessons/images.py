@@ -5,12 +5,13 @@ import numpy as np
 import streamlit as st
 from PIL import Image
 
-from attn_app.charts import Series, cut_up, gallery, lines, spotlight
-from attn_app.lesson import Lesson, stage
-from attn_app.media import bringing, samples, subject
+from attn_app.charts import Series, lines, patch_attention, patch_attention_by_head, patch_grid
+from attn_app.media import samples, subject
 from attn_app.media.photo import read_photo
 from attn_app.media.study import recording
 from attn_app.models import service
+from attn_app.ui import uploads
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import scaled_dot_product_attention
 from attn_core.modalities.patches import attention_distance, patchify
 
@@ -18,33 +19,33 @@ LAYERS, HEADS, FIRST_LAYER = 12, 6, 8
 page = Lesson("images")
 t = page.t
 
-view, side = stage()
-with side, page.play():
-    source = page.choice("photo", [*samples.PHOTOS, "own"], clears=["row", "column"])
+view, side = chart_and_controls()
+with side, page.control_panel():
+    source = page.select("photo", [*samples.PHOTOS, "own"], resets=["row", "column"])
     own, sample = None, "cat" if source == "own" else source
     if source == "own":
         read = partial(read_photo, turn=service.turn_with_room)
-        own = bringing.own_file("photo", read, t, ["row", "column"], "image")
+        own = uploads.file_uploader("photo", read, t, ["row", "column"], "image")
     photo = subject.photo(sample, own)
     with st.container(horizontal=True, wrap=False):
-        layer = page.choice(
+        layer = page.select(
             "layer",
             range(LAYERS),
             FIRST_LAYER,
-            look="menu",
+            widget="menu",
             label=lambda n: photo.marked(n, f"self{n}"),
         )
-        head = page.choice(
+        head = page.select(
             "head",
             range(-1, HEADS),
-            look="menu",
+            widget="menu",
             label=lambda n: str(n) if n >= 0 else t("average"),
         )
     with view:
         study = photo.study([f"self{layer}"], t)
         is_own = bool(study) and own is not None
         if not study or (source == "own" and not is_own):
-            page.note("meanwhile")
+            page.caption("meanwhile")
     if not study:
         study, layer = recording(sample), FIRST_LAYER
     rows, columns = study.facts["grid"]
@@ -57,21 +58,21 @@ heads = study.layers[f"self{layer}"].weights()
 weights = heads[head] if head >= 0 else heads.mean(axis=0)
 with view:
     page.figure(
-        "spotlight", spotlight(jpeg, weights, columns, focus), ("row", "column"), layer=layer
+        "spotlight", patch_attention(jpeg, weights, columns, focus), ("row", "column"), layer=layer
     )
-    page.say("reading", example=t("eyes") if sample == "cat" and not is_own else "")
+    page.markdown("reading", example=t("eyes") if sample == "cat" and not is_own else "")
 with side:
-    page.note("own" if is_own else f"credit.{sample}")
-    page.note("source")
+    page.caption("own" if is_own else f"credit.{sample}")
+    page.caption("source")
 
-page.say("tokens")
-view, side = stage()
+page.markdown("tokens")
+view, side = chart_and_controls()
 patches = patchify(np.asarray(Image.open(io.BytesIO(jpeg))), size)
 with view:
-    page.figure("patches", cut_up(jpeg, patches, columns, focus), size=size)
+    page.figure("patches", patch_grid(jpeg, patches, columns, focus), size=size)
 with side:
     n, numbers = patches.shape
-    page.say(
+    page.markdown(
         "cutting",
         height=rows * size,
         width=columns * size,
@@ -84,7 +85,7 @@ with side:
         pairs=n * n,
     )
 
-if card := page.predict(right="c"):
+if card := page.quiz(right="c"):
     cat = recording("cat").facts
     distances, depth = cat["distances"], range(LAYERS)
     blind = attention_distance(np.ones((np.prod(cat["grid"]),) * 2), cat["grid"][1])
@@ -96,12 +97,14 @@ if card := page.predict(right="c"):
     with card:
         page.figure("distance", lines(series, t("control.layer"), t("distance"), height=260))
         first, second = distances[:2].min(axis=1)
-        page.say("why", first=first, second=second, blind=blind)
+        page.markdown("why", first=first, second=second, blind=blind)
 
-page.say("heads")
+page.markdown("heads")
 names = [t("head", number=number) for number in range(HEADS)]
-page.figure("heads", gallery(jpeg, heads[:, focus], names, columns, focus), layer=layer)
-page.say("honest")
+page.figure(
+    "heads", patch_attention_by_head(jpeg, heads[:, focus], names, columns, focus), layer=layer
+)
+page.markdown("honest")
 
-page.formula(patchify, scaled_dot_product_attention)
+page.formula_and_code(patchify, scaled_dot_product_attention)
 page.finish()

@@ -5,9 +5,9 @@ import numpy as np
 import streamlit as st
 
 from attn_app.charts import Series, animated, bars, heatmap, lines
-from attn_app.lesson import Lesson, stage
 from attn_app.models import asking
-from attn_app.units import in_bytes
+from attn_app.ui.lesson import Lesson, chart_and_controls
+from attn_app.ui.units import in_bytes
 from attn_core import cached_attention, causal_mask
 from attn_core.demos.cost import cache_bytes
 from attn_core.demos.small_decoder import SmallDecoder
@@ -29,8 +29,8 @@ def letters(run: Any, count: int) -> str:
     return "".join(ascii_lowercase[token] for token in run.tokens[:count])
 
 
-view, side = stage()
-with side, page.play():
+view, side = chart_and_controls()
+with side, page.control_panel():
     use_cache = page.toggle("cache", True)
 kept, redone = generate(True), generate(False)
 run, frames = kept if use_cache else redone, []
@@ -46,19 +46,19 @@ for step in range(SHOWN):
 with view:
     page.figure("work", animated(frames, t("slider"), 1, 1, start=3))
 with side:
-    page.say("step", projected=sum(run.projected[:SHOWN]), count=SHOWN)
-    page.note("untrained")
+    page.markdown("step", projected=sum(run.projected[:SHOWN]), count=SHOWN)
+    page.caption("untrained")
 
-if card := page.predict(right="a"):
+if card := page.quiz(right="a"):
     runs = {"without": redone, "with": kept, "forgetful": generate(True, True)}
     gaps = [float(abs(other.logits - redone.logits).max()) for other in runs.values()]
     with card:
         page.figure(
             "gaps", bars([t(key) for key in runs], gaps, texts=[f"{gap:.2g}" for gap in gaps])
         )
-        page.say("why", **{key: letters(other, 16) for key, other in runs.items()})
+        page.markdown("why", **{key: letters(other, 16) for key, other in runs.items()})
 
-page.say("counted")
+page.markdown("counted")
 for column, field in zip(st.columns(2), ("projected", "scored"), strict=True):
     series = [
         Series(t(name), range(1, LONGEST + 1), getattr(other, field), *look)
@@ -70,15 +70,15 @@ for column, field in zip(st.columns(2), ("projected", "scored"), strict=True):
     with column:
         page.figure(field, lines(series, t("slider"), t(f"axis.{field}"), log="y", height=250))
 
-page.say("memory")
+page.markdown("memory")
 
 
-@page.section
+@page.fragment
 def memory() -> None:
-    view, side = stage()
-    with side, page.play():
-        length = page.choice(
-            "n", [2**power for power in range(9, 18)], 8192, look="slider", label="{:,}".format
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        length = page.select(
+            "n", [2**power for power in range(9, 18)], 8192, widget="slider", label="{:,}".format
         )
     with view:
         sizes = {
@@ -104,9 +104,9 @@ def write(model: Any) -> Written:
     )
 
 
-page.say("real", count=REAL_STEPS)
-with page.play():
-    text = page.text("text", "")
+page.markdown("real", count=REAL_STEPS)
+with page.control_panel():
+    text = page.text_input("text", "")
 if text and (
     written := asking.ask(TEXT_MODELS["distilgpt2"], load, write, ("write", text), t, "write")
 ):
@@ -119,5 +119,5 @@ if text and (
         "real", bars([t("without"), t("with")], written.projected, tone=["other", "weight"])
     )
 
-page.formula(cached_attention)
+page.formula_and_code(cached_attention)
 page.finish()

@@ -2,7 +2,7 @@ import numpy as np
 import streamlit as st
 
 from attn_app.charts import bars, heatmap
-from attn_app.lesson import Lesson, stage
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import scaled_dot_product_attention
 from attn_core.attention import look_up
 from attn_core.demos import examples
@@ -15,54 +15,54 @@ books = [t(f"book.{number}") for number in range(len(spines))]
 kinds = [t(f"kind.{kind}") for kind in ("facts", "pictures", "stories")]
 
 
-@page.section
+@page.fragment
 def search() -> None:
-    view, side = stage()
-    with side, page.play():
-        page.say("wish")
-        wish = np.array(
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        page.markdown("your_query")
+        query = np.array(
             [page.slider(topic, 0.0, 1.0, level, 0.1) for topic, level in TOPICS.items()]
         )
         softness = page.slider("softness", 0.0, 1.0, 0.2, 0.05)
-    scores, weights, result = look_up(wish, spines, contents, softness)
+    scores, weights, result = look_up(query, spines, contents, softness)
     with view:
         texts = [t("share", weight=w, score=s) for w, s in zip(weights, scores, strict=True)]
         page.figure("weights", bars(books, weights, texts=texts, largest=1))
         page.figure("result", bars(kinds, result, tone="value", largest=100))
-        page.say("search")
+        page.markdown("search")
 
 
-page.say("shelf")
+page.markdown("shelf")
 left, right = st.columns(2)
 with left:
     page.figure("spines", heatmap(spines, books, [t(f"topic.{k}") for k in TOPICS], tone="key"))
 with right:
     page.figure("contents", heatmap(contents, books, kinds, tone="value"))
-page.note("hand_set")
+page.caption("hand_set")
 
-if card := page.predict(right="b"):
+if card := page.quiz(right="b"):
     even, average = look_up([0, 0, 0], spines, contents, 0.2)[1:]
     with card:
         page.figure("no_wish", bars(books, even, texts=[f"{w:.0%}" for w in even], largest=1))
-        page.say("why", weight=even[0], facts=average[0])
+        page.markdown("why", weight=even[0], facts=average[0])
 
-page.say("readers")
+page.markdown("readers")
 
 
-@page.section
+@page.fragment
 def readers() -> None:
     words, _, Q, K, V = examples.tired_cat()
-    view, side = stage()
-    with side, page.play():
-        reader = page.word("reader", words, default=words.index("sat"))
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        reader = page.select_word("reader", words, default=words.index("sat"))
     with view:
         table = scaled_dot_product_attention(Q, K, V)[1]
         page.figure(
             "readers", heatmap(table, words, words, axes=page.axes, weights=True, focus=reader)
         )
     with side:
-        page.say("roles")
+        page.markdown("roles")
 
 
-page.formula(look_up)
+page.formula_and_code(look_up)
 page.finish()

@@ -2,8 +2,8 @@ import numpy as np
 import streamlit as st
 
 from attn_app.charts import bars, heatmap
-from attn_app.lesson import Lesson, stage
-from attn_app.words import split_words
+from attn_app.ui.lesson import Lesson, chart_and_controls
+from attn_app.ui.words import split_words
 from attn_core import AttentionTrace, attention_trace, causal_mask, masked_softmax, padding_mask
 from attn_core.demos import examples
 from attn_core.demos.arithmetic import distance_moved
@@ -20,13 +20,13 @@ def trace_of(words: list[str], mask: Array | None = None) -> AttentionTrace:
     return attention_trace(*examples.random_words(words)[2:], mask)
 
 
-@page.section
+@page.fragment
 def masking() -> None:
-    view, side = stage()
-    with side, page.play():
-        kind = page.choice("mask", ["none", "causal", "padding", "both", "own"], "causal")
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        kind = page.select("mask", ["none", "causal", "padding", "both", "own"], "causal")
         typed = split_words(
-            page.text("text", " ".join(examples.MASK_SENTENCE), clears=["own", "swap"])
+            page.text_input("text", " ".join(examples.MASK_SENTENCE), resets=["own", "swap"])
         )
         words = typed[:MAX_WORDS] or list(examples.MASK_SENTENCE)
         if typed != words:
@@ -57,10 +57,10 @@ def masking() -> None:
         if blocked.all(axis=1).any():
             st.info(t("blocked_row"))
     with side:
-        page.say(f"kind.{kind}")
-        page.note("random")
+        page.markdown(f"kind.{kind}")
+        page.caption("random")
 
-    page.say("sum")
+    page.markdown("sum")
     with st.grid(3 if n <= 7 else 2, min_column_width=300):
         for key, table in {"scores": trace.scaled, "mask": mask, "masked": trace.masked}.items():
             page.figure(
@@ -70,16 +70,16 @@ def masking() -> None:
                 ),
             )
 
-    if card := page.predict(right="b"):
+    if card := page.quiz(right="b"):
         before, after = (["I", "love", "deep", word, "!"] for word in ("learning", "sleep"))
         moved = distance_moved(*(trace_of(text, causal_mask(5)).output for text in (before, after)))
         with card:
             page.figure("predicted", bars(after, moved, tone="value"))
-            page.say("why")
+            page.markdown("why")
 
-    page.say("models")
-    with page.play():
-        swap = page.word("swap", words, default=1)
+    page.markdown("models")
+    with page.control_panel():
+        swap = page.select_word("swap", words, default=1)
     changed = [f"{word}′" if position == swap else word for position, word in enumerate(words)]
     causal = causal_mask(len(words))
     moves = {
@@ -98,10 +98,10 @@ def masking() -> None:
                 ),
             )
 
-    page.say("wrong")
-    view, side = stage()
-    with side, page.play():
-        way = page.choice("way", [*WRONG_MASKS, "right"])
+    page.markdown("wrong")
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        way = page.select("way", [*WRONG_MASKS, "right"])
     weights = WRONG_MASKS.get(way, masked_softmax)(trace_of(words).scaled, causal)
     with view:
         page.figure(
@@ -109,8 +109,8 @@ def masking() -> None:
             heatmap(weights, words, words, axes=page.axes, weights=True, blocked=causal != 0),
         )
     with side:
-        page.say(f"way.{way}", leak=leaked_weight(weights, causal)[0], total=weights[0].sum())
+        page.markdown(f"way.{way}", leak=leaked_weight(weights, causal)[0], total=weights[0].sum())
 
 
-page.formula(causal_mask, padding_mask, masked_softmax)
+page.formula_and_code(causal_mask, padding_mask, masked_softmax)
 page.finish()

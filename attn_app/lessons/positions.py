@@ -1,7 +1,8 @@
 import numpy as np
 
-from attn_app.charts import Points, Series, bars, heatmap, lines, plane
-from attn_app.lesson import Lesson, stage
+from attn_app.charts import Points, Series, bars, heatmap, lines
+from attn_app.charts import vector_plot as vector_plot
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import rope, sinusoidal_encoding
 from attn_core.demos import arithmetic, experiments
 from attn_core.positions import rotate
@@ -15,38 +16,38 @@ page = Lesson("positions")
 t = page.t
 
 
-@page.section
+@page.fragment
 def shuffling() -> None:
-    view, side = stage()
-    with side, page.play():
+    view, side = chart_and_controls()
+    with side, page.control_panel():
         order = ORDERS[
-            page.choice(
+            page.select(
                 "order",
                 list(ORDERS),
-                look="menu",
+                widget="menu",
                 label=lambda o: " ".join(WORDS[i] for i in ORDERS[o]),
             )
         ]
-        clue = page.choice("clue", CLUES)
+        clue = page.select("clue", CLUES)
     with view:
         moved = np.array([experiments.moved_by_shuffling(order, each) for each in CLUES])
         names = [t(f"option.clue.{each}") for each in CLUES]
         page.figure("moved", heatmap(moved, names, WORDS, tone="value", focus=CLUES.index(clue)))
-        page.say(f"clue.{clue}")
-        page.note("random")
+        page.markdown(f"clue.{clue}")
+        page.caption("random")
 
 
-page.say("sinusoids")
+page.markdown("sinusoids")
 
 
-@page.section
+@page.fragment
 def sinusoids() -> None:
-    view, side = stage()
-    with side, page.play():
-        d = page.choice("d", [8, 16, 32], 16)
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        d = page.select("d", [8, 16, 32], 16)
     table = sinusoidal_encoding(41, d)
     with side:
-        page.say("clock")
+        page.markdown("clock")
     with view:
         looks = [("weight", "solid"), ("other", "dashed"), ("muted", "dotted")]
         series = [
@@ -58,7 +59,7 @@ def sinusoids() -> None:
         page.figure("table", heatmap(table[:6, :8], [t("at", number=p) for p in range(6)], names))
 
 
-page.say("rope")
+page.markdown("rope")
 q, k = arithmetic.polar(2, 20), arithmetic.polar(2, 40)
 
 
@@ -66,18 +67,18 @@ def turned(vector: Array, position: int) -> Array:
     return rope(vector[None], [SPEED * position])
 
 
-if card := page.predict(right="a"):
+if card := page.quiz(right="a"):
     places = [(5 + shift, 2 + shift) for shift in (0, 10, 1000)]
     scores = [arithmetic.dot_product(turned(q, i)[0], turned(k, j)[0])[0] for i, j in places]
     with card:
         page.figure("shifted", bars([t("places", query=i, key=j) for i, j in places], scores))
-        page.say("why")
+        page.markdown("why")
 
 
-@page.section
+@page.fragment
 def turning() -> None:
-    view, side = stage()
-    with side, page.play():
+    view, side = chart_and_controls()
+    with side, page.control_panel():
         i, j = page.slider("query", 0, 16, 5, 1), page.slider("key", 0, 16, 2, 1)
         shift = page.slider("shift", 0, 16, 0, 1)
     arrows = [
@@ -86,10 +87,10 @@ def turning() -> None:
     ]
     score = arithmetic.dot_product(arrows[0].xy[0], arrows[1].xy[0])[0]
     with view:
-        page.figure("arrows", plane(arrows, reach=2, whole=True), score=score, distance=i - j)
+        page.figure("arrows", vector_plot(arrows, reach=2, whole=True), score=score, distance=i - j)
     with side:
-        page.say("turning", speed=SPEED)
+        page.markdown("turning", speed=SPEED)
 
 
-page.formula(sinusoidal_encoding, rope, rotate)
+page.formula_and_code(sinusoidal_encoding, rope, rotate)
 page.finish()

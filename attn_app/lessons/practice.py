@@ -5,10 +5,10 @@ import streamlit as st
 
 from attn_app import settings
 from attn_app.charts import heatmap
-from attn_app.lesson import Lesson
-from attn_app.main import static
 from attn_app.practice import demos, replies
 from attn_app.practice.tasks import task_of
+from attn_app.ui.lesson import Lesson
+from attn_app.ui.static_files import read_static
 from attn_course.judge import EXERCISES, wire
 from attn_course.judge.feedback import explain
 from attn_course.translation import translate
@@ -21,16 +21,16 @@ if settings.is_graded():
     page.link("exercises")
     st.stop()
 
-name = page.choice(
+name = page.select(
     "function",
     list(EXERCISES),
-    look="menu",
+    widget="menu",
     label=lambda f: f"{t(f'assignments.{task_of(f, t.lang).assignment.name}.title')} · {f}",
 )
 task, key = task_of(name, t.lang), f"practice-{name}-{t.lang}"
 assignment = task.assignment
 component = st.components.v2.component(
-    "practice", css=static("practice.css"), js=static("practice.js")
+    "practice", css=read_static("practice.css"), js=read_static("practice.js")
 )
 
 
@@ -49,7 +49,7 @@ with left:
     st.container(key="task").markdown(task.text, unsafe_allow_html=True)  # our own text
     page.link(EXERCISES[name].lesson)
 with right:
-    st.components.v2.component("editor", js=static("editor.min.js"))()
+    st.components.v2.component("editor", js=read_static("editor.min.js"))()
     data = {
         "name": name,
         "stub": task.stub,
@@ -59,7 +59,7 @@ with right:
         "passed": outcome.verdict.passed if outcome else None,
         "url": os.environ.get("ATTN_PYODIDE_URL", PYODIDE).rstrip("/") + "/",
         "wire": Path(wire.__file__).read_text("utf-8"),
-        "runner": static("in_browser.txt"),
+        "runner": read_static("in_browser.txt"),
         "seconds": SECONDS,
         "limit": replies.MAX_REPLY,
         "say": {
@@ -91,11 +91,11 @@ with right:
                         wrap_lines=True,
                     )
             if outcome.printed:
-                page.note("printed")
+                page.caption("printed")
                 st.code(outcome.printed, None, wrap_lines=True)
-    page.note("helpers")
+    page.caption("helpers")
 
-page.say("sentence")
+page.markdown("sentence")
 words, expected = demos.words(), replies.right_table(name)
 rows, columns = words[-len(expected) :], words if expected.shape[1] > 1 else ["H"]
 are_weights = name not in ("attention_entropy", "softmax_backward")
@@ -107,7 +107,7 @@ for column, (side, table) in zip(st.columns(2), tables.items(), strict=True):
         else:
             page.figure(side, heatmap(table, rows, columns, weights=are_weights, sentence=False))
 
-page.say("hand_in")
+page.markdown("hand_in")
 st.markdown(task.question)
 data = {
     "assignment": assignment.name,
@@ -116,5 +116,5 @@ data = {
     "say": {"written": t("say.written"), "download": t("download", file=assignment.notebook)},
 }
 component(key=f"hand-in-{assignment.name}-{t.lang}", data=data)
-page.note("kept")
+page.caption("kept")
 page.finish()

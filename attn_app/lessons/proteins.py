@@ -1,12 +1,13 @@
 import streamlit as st
 
-from attn_app import address
-from attn_app.charts import bars, by_row, fold, head_grid, passage, square
-from attn_app.lesson import Lesson, stage
-from attn_app.media import bringing, samples, subject
-from attn_app.media.refusal import Refusal
+from attn_app.charts import bars, head_grid, protein_chain, sequence_heatmap, shade_by_row
+from attn_app.charts import highlighted_text as highlighted_text
+from attn_app.media import samples, subject
+from attn_app.media.errors import UploadError
 from attn_app.media.sequence import MAX_CHARACTERS, read_fasta, read_sequence
 from attn_app.media.study import recording
+from attn_app.ui import link_state, uploads
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import scaled_dot_product_attention
 from attn_core.modalities import contacts
 
@@ -15,30 +16,30 @@ page = Lesson("proteins")
 t = page.t
 
 charts = st.container()
-with page.play():
-    source = page.choice("protein", [*samples.PROTEINS, "own"], clears=["residue"])
+with page.control_panel():
+    source = page.select("protein", [*samples.PROTEINS, "own"], resets=["residue"])
     own, sample = None, "ubiquitin" if source == "own" else source
     if source == "own":
         # Twice the limit, so that a paste which is too long gets an explanation.
-        text = page.text("text", "", ["residue"], limit=2 * MAX_CHARACTERS, lines=3)
-        bringing.own_file(
-            "protein", lambda f: address.change({"text": read_fasta(f)}), t, ["residue"]
+        text = page.text_input("text", "", ["residue"], limit=2 * MAX_CHARACTERS, lines=3)
+        uploads.file_uploader(
+            "protein", lambda f: link_state.update({"text": read_fasta(f)}), t, ["residue"]
         )
         try:
             own = read_sequence(text) if text.strip() else None
-        except Refusal as refusal:
-            bringing.explain(refusal, t)
+        except UploadError as error:
+            uploads.show_error(error, t)
     chain, place = subject.protein(sample, own), st.container()
     choosers = st.container(horizontal=True)
     with choosers:
-        layer = page.choice(
+        layer = page.select(
             "layer",
             range(LAYERS),
             FIRST_HEAD[0],
-            look="menu",
+            widget="menu",
             label=lambda n: chain.marked(n, f"self{n}"),
         )
-        head = page.choice("head", range(HEADS), FIRST_HEAD[1], look="menu")
+        head = page.select("head", range(HEADS), FIRST_HEAD[1], widget="menu")
     with place:
         study = chain.study([f"self{layer}"], t)
     if not study or (source == "own" and not own):
@@ -49,8 +50,8 @@ with page.play():
     n, known = len(sequence), samples.structure_of(sequence)
     labels = [f"{letter}{number}" for number, letter in enumerate(sequence, 1)]
     with choosers:
-        residue = page.choice(
-            "residue", range(n), min(13, n - 1), look="menu", label=labels.__getitem__
+        residue = page.select(
+            "residue", range(n), min(13, n - 1), widget="menu", label=labels.__getitem__
         )
 
 with charts:
@@ -61,7 +62,7 @@ with charts:
             *map(list, zip(labels, weights[residue].tolist(), strict=True)),
         ]
         axes = t("query_residue"), t("key_residue")
-        chart = square(by_row(weights), axes, numbers, focus=residue)
+        chart = sequence_heatmap(shade_by_row(weights), axes, numbers, focus=residue)
         page.figure("attention", chart, ("residue",), layer=layer, head=head)
     with right:
         axes = t("residue"), t("residue")
@@ -73,7 +74,9 @@ with charts:
                 ["i", "j", t("touching")],
                 *([labels[i], labels[j], int(ok)] for i, j, ok in pairs),
             ]
-            page.figure("contacts", square(known.touching * 1.0, axes, numbers, pairs=pairs))
+            page.figure(
+                "contacts", sequence_heatmap(known.touching * 1.0, axes, numbers, pairs=pairs)
+            )
         else:
             guess = study.facts["contacts"]
             best = zip(*contacts.best_pairs(guess), strict=True)
@@ -81,28 +84,28 @@ with charts:
                 ["i", "j", "p"],
                 *([labels[i], labels[j], float(guess[i, j])] for i, j in best),
             ]
-            page.figure("guess", square(guess**0.5, axes, numbers))
+            page.figure("guess", sequence_heatmap(guess**0.5, axes, numbers))
     if known:
         precision, chance = (
             contacts.precision(scores, known.touching),
             contacts.chance(known.touching),
         )
-        page.say("reading", n=n, precision=precision, chance=chance)
+        page.markdown("reading", n=n, precision=precision, chance=chance)
     else:
-        page.say("unknown")
-page.note("source")
+        page.markdown("unknown")
+page.caption("source")
 
-page.say("tokens", n=n)
+page.markdown("tokens", n=n)
 left, right = st.columns(2)
 with left:
     page.figure(
         "letters",
-        passage(weights[residue], sequence, residue, relative=True),
+        highlighted_text(weights[residue], sequence, residue, relative=True),
         ("residue",),
         residue=labels[residue],
     )
     strongest = int(weights[residue].argmax())
-    page.say(
+    page.markdown(
         "looks" if strongest != residue else "itself",
         query=labels[residue],
         key=labels[strongest],
@@ -113,13 +116,13 @@ with right:
     if known:
         page.figure(
             "fold",
-            fold(contacts.flattened(known.places), labels, weights[residue], residue),
+            protein_chain(contacts.flattened(known.places), labels, weights[residue], residue),
             ("residue",),
         )
         if strongest != residue:
-            page.say("in_space", distance=contacts.distances(known.places)[residue, strongest])
+            page.markdown("in_space", distance=contacts.distances(known.places)[residue, strongest])
 
-if card := page.predict(right="c"):
+if card := page.quiz(right="c"):
     facts = recording("ubiquitin").facts
     shares = {
         "chance": contacts.chance(samples.structure("ubiquitin").touching),
@@ -135,27 +138,27 @@ if card := page.predict(right="c"):
         page.figure(
             "mixes", bars([*map(t, shares)], [*shares.values()], tone=tones, texts=texts, largest=1)
         )
-        page.say("why", **shares)
+        page.markdown("why", **shares)
 
-page.say("how_good")
+page.markdown("how_good")
 scored_name = next((p for p in samples.PROTEINS if samples.structure(p) is known), "ubiquitin")
 scored, blind = (
     recording(scored_name).facts,
     contacts.chance(samples.structure(scored_name).touching),
 )
-view, side = stage()
+view, side = chart_and_controls()
 with view:
     names = t("control.layer"), t("control.head")
     chart = head_grid(scored["precisions"], (layer, head), names, t("precision"))
     page.figure("heads", chart, ("layer", "head"), name=t(f"option.protein.{scored_name}"))
 with side:
-    page.say(
+    page.markdown(
         "weak",
         count=(scored["precisions"] < 2 * blind).sum(),
         total=LAYERS * HEADS,
         limit=2 * blind,
     )
-view, side = stage()
+view, side = chart_and_controls()
 with view:
     results = {
         t("result", name=t(f"option.protein.{name}"), kind=t(kind)): share
@@ -173,10 +176,10 @@ with view:
         ),
     )
 with side:
-    page.say("modest")
+    page.markdown("modest")
 
-page.say("alphafold")
-page.formula(
+page.markdown("alphafold")
+page.formula_and_code(
     contacts.pair_scores, contacts.best_pairs, contacts.precision, scaled_dot_product_attention
 )
 page.finish()

@@ -1,7 +1,8 @@
 import streamlit as st
 
-from attn_app.charts import Points, heatmap, plane
-from attn_app.lesson import Lesson, stage
+from attn_app.charts import Points, heatmap
+from attn_app.charts import vector_plot as vector_plot
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import attention_trace, self_attention
 from attn_core.attention import project
 from attn_core.demos import arithmetic, examples
@@ -12,18 +13,18 @@ page = Lesson("qkv")
 t = page.t
 
 
-@page.section
+@page.fragment
 def projections() -> None:
-    view, side = stage()
-    with side, page.play():
-        preset = page.choice("preset", list(PRESETS), clears=["X", *MATRICES])
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        preset = page.select("preset", list(PRESETS), resets=["X", *MATRICES])
         tied = page.toggle("tie")
     with side:
-        page.say("spaces")
+        page.markdown("spaces")
     start = PRESETS[preset]()
     words, (n, d_model), d_k = start.tokens, start.X.shape, start.W_Q.shape[1]
 
-    if card := page.predict(right="a"):
+    if card := page.quiz(right="a"):
         small = examples.small_projections()
         with card:
             for column, key, W_K in zip(
@@ -34,11 +35,11 @@ def projections() -> None:
                 with column:
                     chart = heatmap(scores, small.tokens, small.tokens, axes=page.axes)
                     page.figure(key, chart, gap=arithmetic.asymmetry(scores))
-            page.say("why")
+            page.markdown("why")
 
-    page.say("edit", n=n, d_model=d_model, d_k=d_k)
+    page.markdown("edit", n=n, d_model=d_model, d_k=d_k)
     features = [t(f"feature.{f}") for f in range(d_model)] if preset == "hand-set" else []
-    with page.play():
+    with page.control_panel():
         wide = st.container() if d_model > 4 else None
         with st.grid(3 if wide else 4, min_column_width=190):
             with wide or st.container():
@@ -51,15 +52,15 @@ def projections() -> None:
             }
         if tied:
             W["W_K"] = W["W_Q"]
-            page.note("tied")
+            page.caption("tied")
 
     trace = attention_trace(*(project(X, W[name]) for name in MATRICES))
     output, weights = self_attention(X, W["W_Q"], W["W_K"], W["W_V"])
     with view:
         queries = Points(trace.Q, [f"q: {word}" for word in words], "query", "arrow")
         keys = Points(trace.K, [f"k: {word}" for word in words], "key", "square")
-        page.figure("space", plane([queries, keys]))
-        page.note("data.tied" if tied else f"data.{preset}")
+        page.figure("space", vector_plot([queries, keys]))
+        page.caption("data.tied" if tied else f"data.{preset}")
     with st.grid(3, min_column_width=250):
         for name, tone in zip("QKV", MATRICES.values(), strict=True):
             chart = heatmap(getattr(trace, name), words, axes, tone=tone)
@@ -76,8 +77,8 @@ def projections() -> None:
     with left:
         page.figure("output", heatmap(output, words, axes, tone="value"), n=n, d_k=d_k)
     with right:
-        page.say("try")
+        page.markdown("try")
 
 
-page.formula(self_attention)
+page.formula_and_code(self_attention)
 page.finish()

@@ -2,8 +2,8 @@ import numpy as np
 import streamlit as st
 
 from attn_app.charts import Series, bars, lines, panels
-from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import attention_entropy
 from attn_core.attention import score_scale
 from attn_core.demos import scaling
@@ -18,10 +18,10 @@ saturation = st.cache_resource(max_entries=1, show_spinner=False)(scaling.satura
 score_variance = st.cache_resource(max_entries=8, show_spinner=False)(scaling.score_variance)
 
 
-@page.section
+@page.fragment
 def dice() -> None:
-    view, side = stage()
-    with side, page.play():
+    view, side = chart_and_controls()
+    with side, page.control_panel():
         count = page.slider("dice", 1, 36, 4, 1)
     one, many = scaling.dice_sum(1), scaling.dice_sum(count)
     with view:
@@ -31,21 +31,23 @@ def dice() -> None:
         ]
         page.figure("dice", lines(series, t("offset"), t("chance"), height=280))
     with side:
-        page.say("spread", count=count, deviation=many.deviation, one=one.deviation, span=many.span)
+        page.markdown(
+            "spread", count=count, deviation=many.deviation, one=one.deviation, span=many.span
+        )
 
 
 measured = saturation(WIDTHS)
-if card := page.predict(right="c"):
+if card := page.quiz(right="c"):
     top = measured.top_weight[0]
     with card:
         texts = [f"{weight:.0%}" for weight in top]
         page.figure("top", bars([f"dₖ = {d}" for d in WIDTHS], top, texts=texts, largest=1))
-        page.say("why", narrow=top[0], wide=top[-1])
+        page.markdown("why", narrow=top[0], wide=top[-1])
 
-page.say("variance")
+page.markdown("variance")
 left, right = st.columns(2, gap="medium")
 with left:
-    page.say("derivation")
+    page.markdown("derivation")
 with right:
     variances = np.transpose([score_variance(width) for width in WIDTHS])
     series = [
@@ -54,14 +56,14 @@ with right:
     series.append(Series(t("theory"), WIDTHS, WIDTHS, "ink", "dotted"))
     page.figure("variance", lines(series, "dₖ", "Var(q·k)", log="xy"))
 
-page.say("grid")
+page.markdown("grid")
 
 
-@page.section
+@page.fragment
 def by_width() -> None:
-    view, side = stage()
-    with side, page.play():
-        widths = PRESETS[page.choice("preset", list(PRESETS))]
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        widths = PRESETS[page.select("preset", list(PRESETS))]
         seed = page.slider("seed", 0, 99, 42, 1)
     grid = scaling.weights_by_width(widths, seed=seed)
     with view:
@@ -69,10 +71,10 @@ def by_width() -> None:
         columns = [f"dₖ = {d_k}" for d_k in widths]
         page.figure("grid", panels(grid, [name for name, *_ in kinds], columns, captions))
     with side:
-        page.say("entropy", uniform=attention_entropy(np.full(6, 1 / 6)))
+        page.markdown("entropy", uniform=attention_entropy(np.full(6, 1 / 6)))
 
 
-page.say("gradient")
+page.markdown("gradient")
 for column, field in zip(st.columns(2), ("entropy", "gradient"), strict=True):
     rows = zip(kinds, getattr(measured, field), strict=True)
     series = [Series(name, WIDTHS, y, tone, "dots") for (name, tone), y in rows]
@@ -80,13 +82,13 @@ for column, field in zip(st.columns(2), ("entropy", "gradient"), strict=True):
         page.figure(
             field, lines(series, "dₖ", t(f"axis.{field}"), "x" if field == "entropy" else "xy")
         )
-page.note("caveat")
+page.caption("caveat")
 
-page.say("trained")
+page.markdown("trained")
 reading = recorded.example("distilbert")
 d_k = reading.Q.shape[-1]
 actual = np.sort(score_variances(reading.Q, reading.K), axis=None)
-view, side = stage()
+view, side = chart_and_controls()
 with view:
     ranks = range(1, len(actual) + 1)
     series = [
@@ -95,7 +97,7 @@ with view:
     ]
     page.figure("trained", lines(series, t("rank"), "Var(q·k)", log="y"), d_k=d_k)
 with side:
-    page.say("actual", d_k=d_k, low=actual[0], high=actual[-1], median=np.median(actual))
+    page.markdown("actual", d_k=d_k, low=actual[0], high=actual[-1], median=np.median(actual))
 
-page.formula(score_scale, attention_entropy)
+page.formula_and_code(score_scale, attention_entropy)
 page.finish()

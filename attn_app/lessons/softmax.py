@@ -1,8 +1,9 @@
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import Chart, Points, animated, bars, plane
-from attn_app.lesson import Lesson, stage
+from attn_app.charts import Chart, Points, animated, bars
+from attn_app.charts import vector_plot as vector_plot
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import attention_entropy, softmax
 from attn_core.demos import arithmetic
 from attn_core.demos.mistakes import naive_softmax
@@ -22,37 +23,37 @@ def by_temperature(scores: tuple[float, ...], entropy: str, slider: str) -> Char
     return animated(frames, slider, 0.1, 0.1, start=9)
 
 
-@page.section
+@page.fragment
 def dot_product() -> None:
-    view, side = stage()
-    with side, page.play():
+    view, side = chart_and_controls()
+    with side, page.control_panel():
         angle = page.slider("angle", 0, 180, 40, 5)
         length = page.slider("length", 0.0, 3.0, 2.0, 0.25)
     q, k = arithmetic.polar(2, 0), arithmetic.polar(length, angle)
     dot, cosine = arithmetic.dot_product(q, k)
     with view:
         arrows = [Points(q[None], ["q"], "query", "arrow"), Points(k[None], ["k"], "key", "arrow")]
-        page.figure("vectors", plane(arrows, reach=3), dot=round(dot, 2) + 0)
+        page.figure("vectors", vector_plot(arrows, reach=3), dot=round(dot, 2) + 0)
     with side:
-        page.say("dot", length=length, cosine=round(cosine, 3) + 0, dot=round(dot, 2) + 0)
+        page.markdown("dot", length=length, cosine=round(cosine, 3) + 0, dot=round(dot, 2) + 0)
 
 
-page.say("weights")
-if card := page.predict(right="b"):
+page.markdown("weights")
+if card := page.quiz(right="b"):
     with card:
         for column, key, added in zip(st.columns(2), ("before", "after"), (0, 10), strict=True):
             labels = [f"{word} ({s:g})" for word, s in zip(WORDS, SCORES + added, strict=True)]
             with column:
                 page.figure(key, bars(labels, softmax(SCORES + added), largest=1))
-        page.say("why")
+        page.markdown("why")
 
-page.say("play")
+page.markdown("play")
 
 
-@page.section
+@page.fragment
 def temperatures() -> None:
-    view, side = stage()
-    with side, page.play():
+    view, side = chart_and_controls()
+    with side, page.control_panel():
         scores = page.matrix("scores", SCORES[None], columns=WORDS)[0]
         added = page.slider("add", -1000, 1000, 0, 50)
     with view:
@@ -63,19 +64,19 @@ def temperatures() -> None:
         )
 
 
-page.say("temperature")
+page.markdown("temperature")
 
-page.say("overflow")
+page.markdown("overflow")
 
 
-@page.section
+@page.fragment
 def overflow() -> None:
-    with page.play():
-        size = page.choice("size", [0, 100, 700, 710, 1000, -1000], 1000)
+    with page.control_panel():
+        size = page.select("size", [0, 100, 700, 710, 1000, -1000], 1000)
     for column, function in zip(st.columns(2), (naive_softmax, softmax), strict=True):
         with column:
             page.figure(function.__name__, bars(WORDS, function(SCORES + size), largest=1))
 
 
-page.formula(softmax, naive_softmax)
+page.formula_and_code(softmax, naive_softmax)
 page.finish()

@@ -3,11 +3,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from attn_app import heavy
 from attn_app.charts import Series, bars, lines, thumbnails
-from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
-from attn_app.units import in_bytes, in_words
+from attn_app.ui import slow_work
+from attn_app.ui.lesson import Lesson, chart_and_controls
+from attn_app.ui.units import in_bytes, in_words
 from attn_core import approximate
 from attn_core.demos import approximations, measure
 
@@ -41,11 +41,11 @@ def errors(results: dict[str, approximations.Comparison]) -> Any:
     )
 
 
-@page.section
+@page.fragment
 def patterns() -> None:
-    view, side = stage()
-    with side, page.play():
-        source = page.choice("source", ["broad", "local", "induction", "random"], look="menu")
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        source = page.select("source", ["broad", "local", "induction", "random"], widget="menu")
         settings = (
             page.slider("window", 1, 64, 8, 1),
             page.slider("stride", 1, 8, 4, 1),
@@ -57,20 +57,22 @@ def patterns() -> None:
         page.figure("patterns", thumbnails([result.weights for result in results.values()], names))
         page.figure("errors", errors(results))
     with side:
-        page.note("random" if source == "random" else "recorded", n=len(results["exact"].weights))
-    page.say("ways")
+        page.caption(
+            "random" if source == "random" else "recorded", n=len(results["exact"].weights)
+        )
+    page.markdown("ways")
 
-    if card := page.predict(right="c"):
+    if card := page.quiz(right="c"):
         with card:
             for column, head in zip(st.columns(2), ("local", "induction"), strict=True):
                 with column:
                     page.figure(head, errors(compare(head, 8, 4, 1)))
-            page.say(
+            page.markdown(
                 "why",
                 **{head: compare(head, 8, 4, 1)["window"].error for head in ("local", "induction")},
             )
 
-    page.say("work")
+    page.markdown("work")
     counts = approximations.multiplications(LONG, 64, *settings)
     page.figure(
         "work",
@@ -90,9 +92,9 @@ def run_measurements() -> dict[str, tuple[list[float], int]]:
     }
 
 
-page.say("measure_it")
-if measured := heavy.on_request("sparse", run_measurements, t):
-    heavy.check_times(measured["exact"][0], t)
+page.markdown("measure_it")
+if measured := slow_work.measure_button("sparse", run_measurements, t):
+    slow_work.warn_if_unsteady(measured["exact"][0], t)
     left, right = st.columns(2)
     series = [
         Series(
@@ -112,5 +114,5 @@ if measured := heavy.on_request("sparse", run_measurements, t):
             bars([t(f"way.{way}") for way in measured], peaks, texts=[*map(in_bytes, peaks)]),
         )
 
-page.formula(approximate.window_attention, approximate.kernel_attention)
+page.formula_and_code(approximate.window_attention, approximate.kernel_attention)
 page.finish()

@@ -1,10 +1,19 @@
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import Band, Chart, Table, by_row, spectrogram, square, timeline
-from attn_app.lesson import Lesson, stage
-from attn_app.media import audio, bringing, samples, subject
+from attn_app.charts import (
+    Band,
+    Chart,
+    NumberRows,
+    sequence_heatmap,
+    shade_by_row,
+    spectrogram,
+    timeline,
+)
+from attn_app.media import audio, samples, subject
 from attn_app.media.study import Study, recording
+from attn_app.ui import uploads
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import scaled_dot_product_attention
 from attn_core.modalities.spectrograms import RATE, envelope, log_mel
 from attn_core.pretrained.speech_model import FRAME
@@ -28,31 +37,33 @@ def words_in_time(study: Study, weights: Array, start: int = 0) -> Chart:
     height = (22 if len(tokens) < 15 else 16) * len(tokens[shown])
     bands = [
         spectrogram(study.facts["mel"][2 * first : 2 * last], 80, pitches),
-        Band(by_row(weights[shown])[:, first:last], height, tokens[shown], "query"),
+        Band(shade_by_row(weights[shown])[:, first:last], height, tokens[shown], "query"),
     ]
     rows = zip(tokens, peaks * SECONDS, weights.sum(axis=1).tolist(), strict=True)
     numbers = [["", t("peak"), t("on_sound")], *map(list, rows)]
     return timeline(bands, first * SECONDS, (last - first) * SECONDS, t("time"), numbers)
 
 
-view, side = stage()
-with side, page.play():
-    source = page.choice("sound", [*samples.SOUNDS, "own"], t.lang, clears=["moment", "start"])
+view, side = chart_and_controls()
+with side, page.control_panel():
+    source = page.select("sound", [*samples.SOUNDS, "own"], t.lang, resets=["moment", "start"])
     own, spoken, sample = None, "auto", t.lang if source == "own" else source
     if source == "own":
-        own = bringing.own_file("sound", audio.read_audio, t, ["moment", "start"], "audio", True)
-        spoken = page.choice("spoken", ["auto", "en", "ja"], clears=["start"])
+        own = uploads.file_uploader(
+            "sound", audio.read_audio, t, ["moment", "start"], "audio", True
+        )
+        spoken = page.select("spoken", ["auto", "en", "ja"], resets=["start"])
     heard = subject.sound(sample, own, None if spoken == "auto" else spoken)
     names = {"aligned": t("aligned")} | {
         f"{a}.{b}": heard.marked(t("one_head", layer=a, head=b), f"cross{a}")
         for a in range(LAYERS)
         for b in range(HEADS)
     }
-    cross = page.choice("cross", list(names), look="menu", label=names.__getitem__)
+    cross = page.select("cross", list(names), widget="menu", label=names.__getitem__)
 with view:
     study = heard.study(TIMING_LAYERS if cross == "aligned" else [f"cross{cross[0]}"], t)
     if not study or (source == "own" and own is None):
-        page.note("meanwhile")
+        page.caption("meanwhile")
     if not study:
         study, heard, own, cross = recording(sample), subject.sound(sample), None, "aligned"
     sound = samples.sound(sample) if own is None else own
@@ -66,24 +77,24 @@ with view:
     start = page.slider("start", 0, later, 0, 1) if later > 0 else 0
     with chart_place:
         page.figure("cross", words_in_time(study, weights, start))
-    page.say("reading")
+    page.markdown("reading")
     if any(token.endswith("₂") for token in study.facts["tokens"]):
-        page.note("pieces")
+        page.caption("pieces")
 with side:
     st.audio(audio.as_wav(sound), alt=t("player"))
-    page.say("transcript")
+    page.markdown("transcript")
     text = study.facts["text"]
     st.container(height=200 if len(text) > 300 else "content", border=False).text(text)
     if not study.facts["is_complete"]:
         st.info(t("cut_short"))
-    page.note(f"credit.{sample}" if own is None else "own")
-    page.note("source")
+    page.caption(f"credit.{sample}" if own is None else "own")
+    page.caption("source")
 
-page.say("tokens")
+page.markdown("tokens")
 frames, mel = weights.shape[1], study.facts["mel"]
 count = min(ZOOM, len(mel) // 2)
 first = int(np.clip(mel.max(axis=1).argmax() // 2 - count // 2, 0, len(mel) // 2 - count))
-view, side = stage()
+view, side = chart_and_controls()
 with view:
     close_up = mel[2 * first : 2 * (first + count)]
     bands = [
@@ -94,12 +105,12 @@ with view:
         Band(np.tile([0.0, *[0.8] * 8, 0], (1, count)), 24, [t("token")], "key"),
     ]
     rows = [[(2 * first + at) * SECONDS / 2, *row] for at, row in enumerate(close_up.tolist())]
-    numbers: Table = [[t("time"), *range(mel.shape[1])], *rows]
+    numbers: NumberRows = [[t("time"), *range(mel.shape[1])], *rows]
     page.figure(
         "slices", timeline(bands, first * SECONDS, count * SECONDS, t("time"), numbers), count=count
     )
 with side:
-    page.say(
+    page.markdown(
         "slicing",
         rest=1 - weights.sum(axis=1).mean(),
         samples=len(sound),
@@ -108,34 +119,36 @@ with side:
         frames=frames,
     )
 
-if card := page.predict(right="b"):
+if card := page.quiz(right="b"):
     silence = recording("silence")
     with card:
         page.figure("silence", words_in_time(silence, silence.aligned()))
-        page.say("why", word=silence.facts["text"])
+        page.markdown("why", word=silence.facts["text"])
 
-page.say("frames")
-view, side = stage()
-with side, page.play():
-    layer = page.choice("layer", range(LAYERS), 1, label=lambda n: heard.marked(n, f"self{n}"))
-    head = page.choice("head", range(HEADS), 1)
+page.markdown("frames")
+view, side = chart_and_controls()
+with side, page.control_panel():
+    layer = page.select("layer", range(LAYERS), 1, label=lambda n: heard.marked(n, f"self{n}"))
+    head = page.select("head", range(HEADS), 1)
     moment = page.slider("moment", 0, frames - 1, frames // 4, 1)
 with view:
     whole = heard.study([f"self{layer}"], t, "frames")
     if not whole:
         whole, layer, moment = recording(sample), 1, 0
-        page.note("meanwhile")
+        page.caption("meanwhile")
     table = whole.layers[f"self{layer}"].weights(head)
     numbers = [
         [t("time"), "="],
         *([j * SECONDS, w] for j, w in enumerate(table[moment].tolist())),
     ]
     axes = t("query_time"), t("key_time")
-    chart = square(by_row(table), axes, numbers, first=0, step=SECONDS, focus=moment)
+    chart = sequence_heatmap(
+        shade_by_row(table), axes, numbers, first=0, step=SECONDS, focus=moment
+    )
     page.figure("frames", chart, ("moment",), layer=layer, head=head)
 with side:
-    page.say("patterns", time=moment * SECONDS)
+    page.markdown("patterns", time=moment * SECONDS)
 
 
-page.formula(log_mel, scaled_dot_product_attention)
+page.formula_and_code(log_mel, scaled_dot_product_attention)
 page.finish()

@@ -4,9 +4,9 @@ import streamlit as st
 
 from attn_app import settings
 from attn_app.charts import arcs, bars, heatmap
-from attn_app.lesson import Lesson, stage
 from attn_app.models import recorded
-from attn_app.texts import translator
+from attn_app.ui.lesson import Lesson, chart_and_controls
+from attn_app.ui.page_text import translator
 from attn_core import scaled_dot_product_attention
 from attn_course.catalog import PAGES
 
@@ -20,15 +20,15 @@ it, cat, mat = (words.index(word) for word in ("it", "cat", "mat"))
 weights = scaled_dot_product_attention(Q, K, V)[1]
 
 hero = st.container()
-focus = page.choice("word", range(len(words)), it, label=lambda i: words[i])
+focus = page.select("word", range(len(words)), it, label=lambda i: words[i])
 with hero:
-    page.figure("arcs", arcs(weights, words, focus), picks=("word",))
+    page.figure("arcs", arcs(weights, words, focus), click_sets=("word",))
 first, second = (-weights[focus]).argsort(kind="stable")[:2]
 shares = {"most": weights[focus, first], "next": weights[focus, second]}
-page.say("reading", word=words[focus], first=words[first], second=words[second], **shares)
-page.note("source", layer=layer, head=head)
+page.markdown("reading", word=words[focus], first=words[first], second=words[second], **shares)
+page.caption("source", layer=layer, head=head)
 
-if card := page.predict(right="c"):
+if card := page.quiz(right="c"):
     without_cat = scaled_dot_product_attention(Q, K, V, [word != "cat" for word in words])[1]
     shown = [cat, mat, words.index("tired"), words.index("sat")]
     labels = [t(when, word=words[j]) for j in shown for when in ("before", "after")]
@@ -36,20 +36,20 @@ if card := page.predict(right="c"):
     with card:
         texts = [f"{value:.0%}" for value in values]
         page.figure("hidden", bars(labels, values, tone=["muted", "weight"] * 4, texts=texts))
-        page.say("why", before=weights[it, mat], after=without_cat[it, mat])
+        page.markdown("why", before=weights[it, mat], after=without_cat[it, mat])
 
-page.say("table")
+page.markdown("table")
 
 
-@page.section
+@page.fragment
 def all_words() -> None:
-    view, side = stage()
-    with side, page.play():
+    view, side = chart_and_controls()
+    with side, page.control_panel():
         sharpness = page.slider("sharpness", 0.0, 3.0, 1.0, 0.25)
-        hidden = page.choice(
+        hidden = page.select(
             "hide",
             range(-1, len(words)),
-            look="menu",
+            widget="menu",
             label=lambda j: words[j] if j >= 0 else t("none"),
         )
     allowed = [j != hidden for j in range(len(words))]
@@ -61,20 +61,20 @@ def all_words() -> None:
         )
         page.figure("table", chart)
     with side:
-        page.say("try")
+        page.markdown("try")
 
 
-page.formula(scaled_dot_product_attention)
+page.formula_and_code(scaled_dot_product_attention)
 
-page.say("uses")
+page.markdown("uses")
 with st.grid(4, border=True, min_column_width=200):
     for use in ("text", "images", "speech", "proteins"):
         with st.container():
-            page.say(f"use.{use}")
+            page.markdown(f"use.{use}")
             page.link("explorer" if use == "text" else use, t("try_it"), "arrow_forward")
 page.finish()
 
-page.say("route")
+page.markdown("route")
 with st.container(key="route", gap="xsmall"):
     for section, group in groupby(list(PAGES.values())[1:], lambda each: each.section):
         st.markdown(f"### {t(f'sections.{section}')}")

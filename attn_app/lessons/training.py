@@ -3,10 +3,10 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from attn_app import heavy
 from attn_app.charts import Series, animated, bars, heatmap, lines
-from attn_app.figure import sketch
-from attn_app.lesson import Lesson, stage
+from attn_app.ui import slow_work
+from attn_app.ui.figure import draw_preview
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import attention_backward, softmax_backward
 from attn_core.demos import training
 from attn_core.demos.training import Run, Setup
@@ -23,7 +23,7 @@ def trained(setup: Setup) -> Run | None:
 
     def report(steps: list[int], losses: list[float]) -> None:
         if len(steps) % 3 == 2:
-            sketch(
+            draw_preview(
                 place,
                 lines(
                     [Series(t("loss"), steps, losses, "weight")], t("step"), t("loss"), height=220
@@ -31,7 +31,7 @@ def trained(setup: Setup) -> Run | None:
                 t("loss"),
             )
 
-    run = heavy.result(setup, partial(training.train, setup, report), t)
+    run = slow_work.run(setup, partial(training.train, setup, report), t)
     place.empty()
     return run
 
@@ -44,7 +44,7 @@ def race(name: str, seeds: range) -> None:
     ]
     progress, runs = st.empty(), ([], [])  # type: ignore[var-annotated]
     for done, (side, setup) in enumerate(entries):
-        if not heavy.known(setup):
+        if not slow_work.is_cached(setup):
             progress.progress(done / len(entries), t("racing", done=done + 1, total=len(entries)))
         if not (run := trained(setup)):
             return
@@ -71,21 +71,21 @@ def race(name: str, seeds: range) -> None:
             f"{key}_accuracy",
             bars(names, scores.mean(axis=1), tone=["weight", "other"], texts=texts, largest=1),
         )
-        page.say(f"race.{name}" if len(seeds) > 1 else "why")
+        page.markdown(f"race.{name}" if len(seeds) > 1 else "why")
 
 
-@page.section
+@page.fragment
 def one_run() -> None:
-    view, side = stage()
-    with side, page.play():
-        task, seed = page.choice("task", list(SETUPS)), page.slider("seed", 0, 9, 0, 1)
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        task, seed = page.select("task", list(SETUPS)), page.slider("seed", 0, 9, 0, 1)
     setup = Setup(**SETUPS[task], seed=seed)  # type: ignore[arg-type]
     with view:
         start = st.empty()
         # The first view trains in a tenth of a second. Anything else waits to be asked for.
         asked = (
             setup == Setup()
-            or heavy.known(setup)
+            or slow_work.is_cached(setup)
             or start.button(t("train"), type="primary", icon=":material/play_arrow:")
         )
         if asked:
@@ -98,7 +98,7 @@ def one_run() -> None:
             ]
             page.figure("pattern", animated(frames, t("step"), 0, run.steps[1], start=-1))
     with side:
-        page.say(f"task.{task}")
+        page.markdown(f"task.{task}")
         if run:
             page.figure(
                 "loss",
@@ -111,21 +111,23 @@ def one_run() -> None:
                 accuracy=run.accuracy,
             )
     with view:
-        page.say("learning")
+        page.markdown("learning")
 
 
-if card := page.predict(right="b"):
+if card := page.quiz(right="b"):
     with card:
         race("mask", range(1))
 
-page.say("races")
-with page.play():
-    name = page.choice("race", list(training.RACES))
+page.markdown("races")
+with page.control_panel():
+    name = page.select("race", list(training.RACES))
 start = st.empty()
-ran = all(heavy.known(setup) for seed in SEEDS for setup in training.contestants(name, seed))
+ran = all(
+    slow_work.is_cached(setup) for seed in SEEDS for setup in training.contestants(name, seed)
+)
 if ran or start.button(t("start_race"), key="start-race", type="primary", icon=":material/flag:"):
     start.empty()
     race(name, SEEDS)
 
-page.formula(softmax_backward, attention_backward)
+page.formula_and_code(softmax_backward, attention_backward)
 page.finish()

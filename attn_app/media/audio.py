@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from attn_app.media.refusal import Refusal, check_size
+from attn_app.media.errors import UploadError, check_size
 from attn_core.modalities.spectrograms import RATE
 from attn_core.support.arrays import Array
 
@@ -31,18 +31,18 @@ def read_audio(data: bytes) -> Array:
     try:
         with _Stream(io.BytesIO(data)) as file:
             if file.format not in FORMATS:
-                raise Refusal("format")
+                raise UploadError("format")
             if file.samplerate > MAX_RATE or file.channels > MAX_CHANNELS:
-                raise Refusal("rate", rate=MAX_RATE // 1000, channels=MAX_CHANNELS)
+                raise UploadError("rate", rate=MAX_RATE // 1000, channels=MAX_CHANNELS)
             sound = _from_mp3(data) if file.format == "MP3" else _from_stream(file)
     except (soundfile.SoundFileError, miniaudio.MiniaudioError):
         is_known = data[8:12] == b"WAVE" or data[:3] in (b"fLa", b"ID3")
-        raise Refusal("damaged" if is_known else "format") from None
+        raise UploadError("damaged" if is_known else "format") from None
     if len(sound) < SHORTEST * RATE:
-        raise Refusal("short", limit=SHORTEST)
+        raise UploadError("short", limit=SHORTEST)
     loudest = float(np.abs(sound).max())
     if not np.isfinite(loudest):
-        raise Refusal("damaged")
+        raise UploadError("damaged")
     return sound[: MAX_SECONDS * RATE] / max(loudest, 1)
 
 
@@ -65,7 +65,7 @@ def _from_mp3(data: bytes) -> Array:
 
 def _check_seconds(seconds: float) -> None:
     if seconds > MAX_SECONDS + GRACE:
-        raise Refusal("long", limit=MAX_SECONDS)
+        raise UploadError("long", limit=MAX_SECONDS)
 
 
 def as_wav(sound: Array) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attn_app.media.refusal import Refusal, check_size
+from attn_app.media.errors import UploadError, check_size
 
 MAX_MEGAPIXELS, GRACE = 50, 2  # a "50 megapixel" camera writes up to 51.2
 SIDE = 640
@@ -28,15 +28,15 @@ def read_photo(
 
     check_size(data)
     if not re.match(_SIGNATURES, data, re.S):
-        raise Refusal("format")
+        raise UploadError("format")
     pyvips.cache_set_max(0)  # or it would keep the photo
     pyvips.concurrency_set(1)  # each thread has buffers of its own
     try:
         header = pyvips.Image.new_from_buffer(data, "")
         if (megapixels := header.width * header.height / 1e6) > MAX_MEGAPIXELS + GRACE:
-            raise Refusal("megapixels", count=megapixels, limit=MAX_MEGAPIXELS)
+            raise UploadError("megapixels", count=megapixels, limit=MAX_MEGAPIXELS)
         if megapixels * (cost := _bytes_a_pixel(header, data)) > MAX_UNPACKED:
-            raise Refusal("unpacked", limit=MAX_UNPACKED // cost)
+            raise UploadError("unpacked", limit=MAX_UNPACKED // cost)
         with turn():
             image = pyvips.Image.thumbnail_buffer(
                 data, SIDE, size="down", output_profile="srgb", option_string="fail_on=truncated"
@@ -45,7 +45,7 @@ def read_photo(
                 image = image.flatten(background=255)
             return np.array(image.numpy(), np.uint8).reshape(image.height, image.width, 3)
     except pyvips.Error:
-        raise Refusal("damaged") from None
+        raise UploadError("damaged") from None
 
 
 def _bytes_a_pixel(header: Any, data: bytes) -> float:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from attn_app.media.refusal import Refusal, check_size
+from attn_app.media.errors import UploadError, check_size
 from attn_course.files.text import decode
 
 MIN_RESIDUES, MAX_RESIDUES = 8, 400
@@ -20,30 +20,30 @@ def read_sequence(text: str) -> str:
     'MQIFVKTLTG'
     """
     if len(text) > MAX_CHARACTERS:
-        raise Refusal("characters", limit=MAX_CHARACTERS)
+        raise UploadError("characters", limit=MAX_CHARACTERS)
     text = unicodedata.normalize("NFKC", text)
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")  # such as a byte-order mark
     lines = [line.strip() for line in text.splitlines()]
     lines = [line for line in lines if line and not line.startswith((";", "#"))]
     if (count := sum(line.startswith(">") for line in lines)) > 1:
-        raise Refusal("several", count=count)
+        raise UploadError("several", count=count)
     # Whatever stands above FASTA's header, or GenBank's, is no part of the sequence.
     headers = [at for at, line in enumerate(lines) if line[0] == ">" or line == "ORIGIN"]
     lines = lines[headers[0] + 1 :] if headers else lines
     if len(lines) == 1 and re.fullmatch(r"(?=.*\d)[\w.]{4,15}", lines[0]):
-        raise Refusal("identifier")
+        raise UploadError("identifier")
     letters = re.sub(r"[\s\d.\-]|//$", "", "".join(lines)).removesuffix("*")
     for place, letter in enumerate(letters, 1):
         if not letter.isascii() or letter.upper() not in (*LETTERS.values(), *RARE):
-            raise Refusal("letter", place=place, code=ord(letter))
+            raise UploadError("letter", place=place, code=ord(letter))
     letters = letters.upper()
     threes = [letters[at : at + 3] for at in range(0, len(letters), 3)]
     if all(name in LETTERS for name in threes):
         letters = "".join(LETTERS[name] for name in threes)
     if len(letters) >= MIN_RESIDUES and set(letters) <= set("ACGTUN") and len(set(letters)) > 2:
-        raise Refusal("dna")
+        raise UploadError("dna")
     if not MIN_RESIDUES <= len(letters) <= MAX_RESIDUES:
-        raise Refusal("length", count=len(letters), low=MIN_RESIDUES, high=MAX_RESIDUES)
+        raise UploadError("length", count=len(letters), low=MIN_RESIDUES, high=MAX_RESIDUES)
     return letters
 
 
@@ -51,5 +51,5 @@ def read_fasta(data: bytes) -> str:
     check_size(data)
     text = decode(data[: 4 * MAX_CHARACTERS + 4])[0]
     if "\0" in text or text.startswith(("{\\rtf", "%PDF", "HEADER ", "ATOM ", "data_")):
-        raise Refusal("format")
+        raise UploadError("format")
     return read_sequence(text)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from attn_app.charts.pictures import Mosaic, mosaic
+from attn_app.charts.head_overview import Mosaic, mosaic
 from attn_core import AttentionTrace, attention_trace, causal_mask
 from attn_core.demos.inspection import head_scores
 from attn_core.heads import share_heads

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from attn_app import lesson, texts
-from attn_app.figure import as_csv, as_html
-from attn_app.words import split_words
+from attn_app.ui import lesson, page_text
+from attn_app.ui.figure import as_csv, as_html
+from attn_app.ui.words import split_words
 from attn_course.catalog import ASSIGNMENTS, PAGES
 from attn_course.translation import LANGUAGES, PLACEHOLDER
 from tests.support.pages import charts, printed, prose, sound, table, visit
@@ -25,12 +25,14 @@ VALID_KINDS = set()
 
 def controls_of(name):
     return [
-        key.split(".")[1] for key in texts.page_messages("en", name) if key.startswith("control.")
+        key.split(".")[1]
+        for key in page_text.page_messages("en", name)
+        if key.startswith("control.")
     ]
 
 
 def assert_whole(app, name, lang):
-    assert app.title[0].value == texts.translator(lang, name)("title")
+    assert app.title[0].value == page_text.translator(lang, name)("title")
     assert not app.warning and "{{" not in prose(app) and app.query_params == {"lang": lang}
     figures = charts(app)
     assert figures or name == "glossary"
@@ -74,7 +76,7 @@ def test_the_first_answer_stands():
 
 @pytest.mark.parametrize("name", ["common", *PAGES])
 def test_both_languages_have_the_same_keys_and_values(name):
-    english, japanese = (texts.page_messages(lang, name) for lang in LANGUAGES)
+    english, japanese = (page_text.page_messages(lang, name) for lang in LANGUAGES)
     assert english.keys() == japanese.keys()
     for key in english:
         found = [set(PLACEHOLDER.findall(text[key])) for text in (english, japanese)]
@@ -85,7 +87,9 @@ def test_both_languages_have_the_same_keys_and_values(name):
 def test_every_button_choice_and_slider_end_works(name):
     app = visit(name)
     options = [
-        key.split(".")[1:] for key in texts.page_messages("en", name) if key.startswith("option.")
+        key.split(".")[1:]
+        for key in page_text.page_messages("en", name)
+        if key.startswith("option.")
     ]
     for control, option in options:
         assert not visit(name, "ja", **{control: option}).warning

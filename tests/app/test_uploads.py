@@ -18,12 +18,12 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 
 from attn_app.media import samples
 from attn_app.media.audio import as_wav, read_audio
+from attn_app.media.errors import UploadError
 from attn_app.media.photo import read_photo
-from attn_app.media.refusal import Refusal
 from attn_app.media.sequence import read_fasta, read_sequence
 from attn_app.media.study import Layer
 from attn_app.models import service
-from attn_app.texts import translator
+from attn_app.ui.page_text import translator
 from attn_course.translation import LANGUAGES
 from tests.support.pages import charts, prose, sound, visit
 
@@ -205,17 +205,17 @@ REFUSED = [
 
 @pytest.mark.parametrize(("page", "data", "kind"), REFUSED, ids=[f"{p}-{k}" for p, _, k in REFUSED])
 def test_anything_else_is_refused_in_both_languages(page, data, kind):
-    with pytest.raises(Refusal) as caught:
+    with pytest.raises(UploadError) as caught:
         READERS[page](data)
     assert caught.value.kind == kind
     assert all(
-        translator(lang, page)(f"refusal.{kind}", **caught.value.values) for lang in LANGUAGES
+        translator(lang, page)(f"upload_error.{kind}", **caught.value.values) for lang in LANGUAGES
     )
 
 
 @pytest.mark.parametrize("read", READERS.values())
 def test_a_huge_file_is_refused(read):
-    with pytest.raises(Refusal, match="megabytes"):
+    with pytest.raises(UploadError, match="megabytes"):
         read(bytes(51 * 2**20))
 
 
@@ -226,8 +226,8 @@ def test_a_corrupted_file_is_read_or_refused(data):
     at, junk = data.draw(st.integers(0, 70)), data.draw(st.binary(max_size=6))
     try:
         assert len(READERS[page](whole[page][:at] + junk + whole[page][at + len(junk) :]))
-    except Refusal as refusal:
-        assert translator("en", page).get(f"refusal.{refusal.kind}")
+    except UploadError as error:
+        assert translator("en", page).get(f"upload_error.{error.kind}")
 
 
 def upload(app, name, data, mime):

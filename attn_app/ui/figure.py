@@ -9,24 +9,24 @@ import pyarrow as pa
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from attn_app import address
-from attn_app.charts import Chart, Table
+from attn_app.charts import Chart, NumberRows
+from attn_app.ui import link_state
 from attn_course.files.spreadsheets import escape_formula
 from attn_course.translation import Translator
 
 
 def figure(
-    key: str, chart: Chart, title: str, alt: str, t: Translator, picks: tuple[str, ...] = ()
+    key: str, chart: Chart, title: str, alt: str, t: Translator, click_sets: tuple[str, ...] = ()
 ) -> None:
     """`picks` names the controls that a click sets to the cell's row and column."""
 
     # A chart reports only a changed selection, so it starts afresh when its controls move.
-    widget = "-".join(["chart", key, *(str(address.read(name)) for name in picks)])
+    widget = "-".join(["chart", key, *(str(link_state.get(name)) for name in click_sets)])
 
     def picked() -> None:
         for point in st.session_state[widget].selection.get("pick") or []:
             cell = (str(point.get("i")), str(point.get("j")))
-            address.change(dict(zip(picks, cell, strict=False)))
+            link_state.update(dict(zip(click_sets, cell, strict=False)))
 
     with st.container(border=True, key=f"figure-{key}", gap="xsmall"):
         st.markdown(f"**{title}**")
@@ -37,11 +37,13 @@ def figure(
             numbers.download_button(
                 t("download_csv"), as_csv(table), f"{key}.csv", "text/csv", on_click="ignore"
             )
-        clicks: dict[str, Any] = {"on_select": picked, "selection_mode": "pick"} if picks else {}
+        clicks: dict[str, Any] = (
+            {"on_select": picked, "selection_mode": "pick"} if click_sets else {}
+        )
         st.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt, key=widget, **clicks)
 
 
-def sketch(place: DeltaGenerator, chart: Chart, alt: str) -> None:
+def draw_preview(place: DeltaGenerator, chart: Chart, alt: str) -> None:
     """A chart that is about to be replaced, so it has no card."""
     place.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt)
 
@@ -51,7 +53,7 @@ def _with_data(chart: Chart) -> dict[str, Any]:
     return chart.spec | {"datasets": {name: pa.table(d) for name, d in chart.data.items()}}
 
 
-def as_html(table: Table, title: str) -> str:
+def as_html(table: NumberRows, title: str) -> str:
     def cell(value: object, scope: str | None) -> str:
         text = html.escape(f"{value:.4g}" if isinstance(value, float) else str(value))
         return f'<th scope="{scope}">{text}</th>' if scope and text else f"<td>{text}</td>"
@@ -65,7 +67,7 @@ def as_html(table: Table, title: str) -> str:
     return f"<div {region}><table><tr>{head}</tr>{body}</table></div>"
 
 
-def as_csv(table: Table) -> bytes:
+def as_csv(table: NumberRows) -> bytes:
     out = io.StringIO()
     csv.writer(out).writerows(
         [escape_formula(v) if isinstance(v, str) else v for v in r] for r in table

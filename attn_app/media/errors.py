@@ -3,8 +3,11 @@
 MAX_MEGABYTES = 50
 
 
-class Refusal(ValueError):
-    """The page's text `refusal.KIND` explains it. Values are numbers, never a visitor's text."""
+class UploadError(ValueError):
+    """An unusable file or sequence, which the text `upload_error.KIND` explains.
+
+    Its values are numbers, never a visitor's text.
+    """
 
     def __init__(self, kind: str, **values: float) -> None:
         super().__init__(kind, values)
@@ -13,6 +16,6 @@ class Refusal(ValueError):
 
 def check_size(data: bytes) -> None:
     if not data:
-        raise Refusal("empty")
+        raise UploadError("empty")
     if len(data) > MAX_MEGABYTES * 2**20:
-        raise Refusal("megabytes", limit=MAX_MEGABYTES)
+        raise UploadError("megabytes", limit=MAX_MEGABYTES)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attn_course.translation import Translator, course_messages, read_messages
 
-FOLDER = Path(__file__).parent / "text"
+FOLDER = Path(__file__).parents[1] / "text"
 
 
 @cache

@@ -8,8 +8,18 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from attn_app.charts.base import Chart, Spec, Table, at, fill, layer, pick, segment, template
-from attn_app.charts.pictures import as_url, picture_layer, pixels_as_url
+from attn_app.charts.base import (
+    Chart,
+    NumberRows,
+    Spec,
+    click_selection,
+    exprs,
+    layer,
+    segment,
+    template,
+    with_params,
+)
+from attn_app.charts.raster import as_url, image_layer, pixels_as_url
 from attn_core.support.arrays import Array
 
 LEVELS = "0123456789abcdefghijklmnopqrstuv"
@@ -29,7 +39,7 @@ def _photo(jpeg: bytes) -> dict[str, Any]:
     return {"url": ["data:image/jpeg;base64," + base64.b64encode(jpeg).decode()]}
 
 
-def _as_grid(row: Array, columns: int) -> Table:
+def _as_grid(row: Array, columns: int) -> NumberRows:
     body = [[number, *line] for number, line in enumerate(row.reshape(-1, columns).tolist())]
     return [["", *range(columns)], *body]
 
@@ -42,7 +52,7 @@ def _sizes(extra: str = "0") -> dict[str, Any]:
     }
 
 
-_BOX = at(
+_BOX = exprs(
     x="left + datum.j * cell",
     x2="left + (datum.j + 1) * cell",
     y="datum.i * cell",
@@ -53,12 +63,14 @@ _BOX = at(
 def _marker(rows: alt.Chart, box: dict[str, Any], width: str = "2.5") -> list[Any]:
     """Orange on a dark edge, so that it shows on any photo."""
     return [
-        rows.mark_rect(filled=False, stroke=colour, **box, **at(strokeWidth=f"{width} + {extra}"))
+        rows.mark_rect(
+            filled=False, stroke=colour, **box, **exprs(strokeWidth=f"{width} + {extra}")
+        )
         for colour, extra in ((f"rgb{NIGHT}", 2.5), ("#ffa25e", 0))
     ]
 
 
-def spotlight(jpeg: bytes, weights: Array, columns: int, focus: int) -> Chart:
+def patch_attention(jpeg: bytes, weights: Array, columns: int, focus: int) -> Chart:
     """Every query's row goes to the browser, one letter a weight, so pointing needs no server."""
     n = len(weights)
     letters = np.frombuffer(LEVELS.encode(), np.uint8)[np.rint(_lit(weights) * 31).astype(int)]
@@ -69,14 +81,16 @@ def spotlight(jpeg: bytes, weights: Array, columns: int, focus: int) -> Chart:
         "j": j,
         "lit": [key.tobytes().decode() for key in letters.T],
     }
-    spec = fill(_spotlight_template(), 300, rows=n // columns, columns=columns, focus=focus)
+    spec = with_params(_attention_template(), 300, rows=n // columns, columns=columns, focus=focus)
     data = {"image": _photo(jpeg), "cells": cells}
     return Chart(spec, data, lambda: _as_grid(weights[focus], columns))
 
 
 @cache
-def _spotlight_template() -> Spec:
-    hover = alt.selection_point("hover", fields=["k"], on="rect:pointerover", clear="pointerleave")
+def _attention_template() -> Spec:
+    hover_selection = alt.selection_point(
+        "hover", fields=["k"], on="rect:pointerover", clear="pointerleave"
+    )
     veil, glow = f"{VEIL} * (1 - datum.level)", f"{GLOW} * pow(datum.level, 2)"
     # The glow over the veil as one colour, since every rectangle takes time to draw.
     mixed = ", ".join(
@@ -88,17 +102,19 @@ def _spotlight_template() -> Spec:
         cover=f"1 - (1 - {veil}) * (1 - datum.glow)",
     )
     return template(
-        picture_layer("left", "0", "columns * cell", "rows * cell", smooth=True),
+        image_layer("left", "0", "columns * cell", "rows * cell", smooth=True),
         cells.mark_rect(
-            cursor="pointer", **_BOX, **at(fill=f"'' + rgb({mixed})", opacity="datum.cover")
-        ).add_params(hover, pick()),
+            cursor="pointer", **_BOX, **exprs(fill=f"'' + rgb({mixed})", opacity="datum.cover")
+        ).add_params(hover_selection, click_selection()),
         *_marker(layer("cells", "datum.k == active"), _BOX),
         active="isValid(hover.k) ? hover.k[0] : focus",
         **_sizes(),
     )
 
 
-def gallery(jpeg: bytes, rows: Array, names: Sequence[str], columns: int, focus: int) -> Chart:
+def patch_attention_by_head(
+    jpeg: bytes, rows: Array, names: Sequence[str], columns: int, focus: int
+) -> Chart:
     """The same photo several times, each lit by one of `rows`."""
     lit = _lit(rows).reshape(len(rows), -1, columns)
     urls = [as_url(VEIL * (1 - one), NIGHT) for one in lit] + [
@@ -106,8 +122,8 @@ def gallery(jpeg: bytes, rows: Array, names: Sequence[str], columns: int, focus:
     ]
     veils = {"i": [*range(len(names))] * 2, "name": [*names, *[""] * len(names)], "url": urls}
     data = {"image": _photo(jpeg), "veils": veils}
-    spec = fill(
-        _gallery_template(),
+    spec = with_params(
+        _by_head_template(),
         300,
         count=len(names),
         columns=columns,
@@ -120,22 +136,23 @@ def gallery(jpeg: bytes, rows: Array, names: Sequence[str], columns: int, focus:
 
 
 @cache
-def _gallery_template() -> Spec:
+def _by_head_template() -> Spec:
     x, y = "datum.i % across * slot", "floor(datum.i / across) * (tall + 26)"
     place = f"{x} + 3", f"{y} + 20", "slot - 6", "tall"
     left, top = (
         f"{place[0]} + focus % columns * cell",
         f"{place[1]} + floor(focus / columns) * cell",
     )
-    box = at(x=left, x2=f"{left} + cell", y=top, y2=f"{top} + cell")
+    box = exprs(x=left, x2=f"{left} + cell", y=top, y2=f"{top} + cell")
     return template(
-        picture_layer(*place, smooth=True)
+        image_layer(*place, smooth=True)
         .transform_calculate(i="sequence(count)")
         .transform_flatten(["i"]),
-        picture_layer(*place, data="veils"),
+        image_layer(*place, data="veils"),
         *_marker(layer("veils", "datum.name"), box, "1.5"),
         layer("veils").mark_text(
-            fontSize=13, **at(x=f"{x} + slot / 2", y=f"{y} + 9", text="datum.name", fill="tone.ink")
+            fontSize=13,
+            **exprs(x=f"{x} + slot / 2", y=f"{y} + 9", text="datum.name", fill="tone.ink"),
         ),
         across="ratio > 1 ? (width < 480 ? 3 : 6) : width < 480 ? 2 : 3",
         slot="width / across",
@@ -145,7 +162,7 @@ def _gallery_template() -> Spec:
     )
 
 
-def cut_up(jpeg: bytes, patches: Array, columns: int, focus: int) -> Chart:
+def patch_grid(jpeg: bytes, patches: Array, columns: int, focus: int) -> Chart:
     """The grid, and beneath it five neighbouring rows of `patches` (n, colours × size × size)."""
     n, size = len(patches), round((patches.shape[1] / 3) ** 0.5)
     shown = np.arange(5) + min(max(focus - 2, 0), n - 5)
@@ -153,7 +170,7 @@ def cut_up(jpeg: bytes, patches: Array, columns: int, focus: int) -> Chart:
     i, j = np.divmod(shown, columns)
     cells, lines = {"i": i, "j": j, "k": shown}, {"at": np.arange(1, max(columns, n // columns))}
     tokens = {"i": np.arange(5), "k": shown, "url": [*map(pixels_as_url, pictures)]}
-    spec = fill(_cut_template(), 300, rows=n // columns, columns=columns, focus=focus)
+    spec = with_params(_grid_template(), 300, rows=n // columns, columns=columns, focus=focus)
     data = {"image": _photo(jpeg), "cells": cells, "tokens": tokens, "lines": lines}
     return Chart(
         spec,
@@ -163,21 +180,21 @@ def cut_up(jpeg: bytes, patches: Array, columns: int, focus: int) -> Chart:
 
 
 @cache
-def _cut_template() -> Spec:
+def _grid_template() -> Spec:
     x, y = "width / 2 + (datum.i - 2.5) * slot", "rows * cell + 14"
     across, down = "left + datum.at * cell", "datum.at * cell"
     gap = {"stroke": "background", "strokeWidth": "1.5"}
     colour = "datum.k == focus ? tone.query : tone.muted"
     return template(
-        picture_layer("left", "0", "columns * cell", "rows * cell", smooth=True),
+        image_layer("left", "0", "columns * cell", "rows * cell", smooth=True),
         segment(layer("lines", "datum.at < rows"), "left", down, "width - left", down, **gap),
         segment(layer("lines", "datum.at < columns"), across, "0", across, "rows * cell", **gap),
         *_marker(layer("cells"), _BOX, "1"),
         *_marker(layer("cells", "datum.k == focus"), _BOX),
-        picture_layer(f"{x} + 5", y, "slot - 10", "slot - 10", data="tokens"),
+        image_layer(f"{x} + 5", y, "slot - 10", "slot - 10", data="tokens"),
         layer("tokens").mark_text(
             fontSize=13,
-            **at(x=f"{x} + slot / 2", y=f"{y} + slot + 2", text="'#' + datum.k", fill=colour),
+            **exprs(x=f"{x} + slot / 2", y=f"{y} + slot + 2", text="'#' + datum.k", fill=colour),
         ),
         slot="min(width / 5, 84)",
         **_sizes("slot + 26"),

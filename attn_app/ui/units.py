@@ -6,6 +6,7 @@ from attn_course.translation import Translator
 def in_words(count: float, t: Translator) -> str:
     """English counts in thousands and Japanese in ten thousands.
 
+    >>> from attn_app.ui.page_text import translator
     >>> in_words(4194304, translator("en")), in_words(4194304, translator("ja"))
     ('4.19 million', '419万')
     """
@@ -23,7 +24,7 @@ def in_bytes(count: float) -> str:
 def as_share(share: float, t: Translator) -> str:
     """Write a share as a percentage, or as "1 part in …" when it is tiny.
 
-    >>> from attn_app.texts import translator
+    >>> from attn_app.ui.page_text import translator
     >>> en, ja = translator("en"), translator("ja")
     >>> as_share(0.93, en), as_share(4e-10, en), as_share(4e-10, ja)
     ('93%', '1 part in 2.5 billion', '25億分の 1')

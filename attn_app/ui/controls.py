@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import streamlit as st
 
-from attn_app import address
-from attn_app.main import static
-from attn_app.words import MAX_CHARACTERS
+from attn_app.ui import link_state
+from attn_app.ui.static_files import read_static
+from attn_app.ui.words import MAX_CHARACTERS
 from attn_core.support.arrays import Array
 from attn_course.translation import Translator
 
@@ -42,15 +42,15 @@ class Controls:
         st.slider(min_value=low, max_value=high, step=step, format=shown, **self._wire(name, value))
         return value
 
-    def choice(
+    def select(
         self,
         name: str,
         options: Sequence[T],
         default: T | None = None,
         *,
-        look: Literal["buttons", "menu", "slider"] = "buttons",
+        widget: Literal["buttons", "menu", "slider"] = "buttons",
         label: Callable[[T], str] | None = None,
-        clears: Sequence[str] = (),
+        resets: Sequence[str] = (),
     ) -> T:
         """`clears` names controls that go back to their defaults when this one moves."""
         by_text = {str(option): option for option in options}
@@ -59,46 +59,46 @@ class Controls:
         # Streamlit keeps this for the session, and a page's own function would keep its arrays.
         labels = {option: label(option) for option in options}
         # A menu keeps showing an old label unless it becomes a new widget.
-        edition = f"{zlib.crc32(ascii([*labels.values()]).encode()):x}" * (look == "menu")
-        wiring = self._wire(name, value, clears, edition)
+        edition = f"{zlib.crc32(ascii([*labels.values()]).encode()):x}" * (widget == "menu")
+        wiring = self._wire(name, value, resets, edition)
         wiring["format_func"] = lambda option: labels.get(option, str(option))
-        if look == "buttons":
+        if widget == "buttons":
             st.pills(options=options, required=True, wrap=True, **wiring)
-        elif look == "slider":
+        elif widget == "slider":
             st.select_slider(options=options, **wiring)
         else:
             st.selectbox(options=options, **wiring)
         return value
 
-    def word(self, name: str, words: Sequence[str], default: int = 0) -> int:
+    def select_word(self, name: str, words: Sequence[str], default: int = 0) -> int:
         """A position. A menu shows plain text, and the number tells repeated words apart."""
         positions, default = range(len(words)), min(default, len(words) - 1)
-        return self.choice(
-            name, positions, default, look="menu", label=lambda i: f"{i + 1}. {words[i]}"
+        return self.select(
+            name, positions, default, widget="menu", label=lambda i: f"{i + 1}. {words[i]}"
         )
 
-    def toggle(self, name: str, default: bool = False, clears: Sequence[str] = ()) -> bool:
+    def toggle(self, name: str, default: bool = False, resets: Sequence[str] = ()) -> bool:
         value = self._value(name, default, {"true": True, "false": False}.__getitem__)
-        st.toggle(**self._wire(name, value, clears))
+        st.toggle(**self._wire(name, value, resets))
         return value
 
-    def text(
+    def text_input(
         self,
         name: str,
         default: str,
-        clears: Sequence[str] = (),
+        resets: Sequence[str] = (),
         *,
         limit: int = MAX_CHARACTERS,
         lines: int = 1,
     ) -> str:
         value = self._value(name, default, lambda text: _only_if(text, len(text) <= limit))
         if lines > 1:
-            st.text_area(max_chars=limit, height=40 + 24 * lines, **self._wire(name, value, clears))
+            st.text_area(max_chars=limit, height=40 + 24 * lines, **self._wire(name, value, resets))
         else:
-            st.text_input(max_chars=limit, **self._wire(name, value, clears))
+            st.text_input(max_chars=limit, **self._wire(name, value, resets))
         return value
 
-    def several(self, name: str, labels: dict[str, str]) -> list[str]:
+    def multiselect(self, name: str, labels: dict[str, str]) -> list[str]:
         def parse(text: str) -> list[str]:
             chosen = list(dict.fromkeys(filter(None, text.split("_"))))
             return _only_if(chosen, all(option in labels for option in chosen))
@@ -130,7 +130,7 @@ class Controls:
 
         value, key = self._value(name, default, parse), f"{self._page}-{name}"
         grid = st.components.v2.component(
-            "matrix", css=static("matrix.css"), js=static("matrix.js")
+            "matrix", css=read_static("matrix.css"), js=read_static("matrix.js")
         )
         data = {
             "values": value.tolist(),
@@ -145,14 +145,14 @@ class Controls:
 
         def edited() -> None:
             if text := st.session_state[key].get("edit"):
-                address.change({name: str(text)})
+                link_state.update({name: str(text)})
 
         grid(key=key, data=data, on_edit_change=edited)
         return value
 
     def _value(self, name: str, default: T, parse: Callable[[str], T]) -> T:
         self.names.append(name)
-        if (text := address.read(name)) is None:
+        if (text := link_state.get(name)) is None:
             return default
         try:
             value = parse(text)
@@ -164,7 +164,7 @@ class Controls:
         return value
 
     def _wire(
-        self, name: str, value: object, clears: Sequence[str] = (), edition: str = ""
+        self, name: str, value: object, resets: Sequence[str] = (), edition: str = ""
     ) -> dict[str, Any]:
         key = f"{self._page}-{name}-{self._t.lang}{edition}"
         if st.session_state.get(key) != value:
@@ -174,7 +174,7 @@ class Controls:
             new = st.session_state[key]
             text = str(new).lower() if isinstance(new, bool) else str(new)
             text = "_".join(new) if isinstance(new, list) else text
-            address.change({**dict.fromkeys(clears), name: text})
+            link_state.update({**dict.fromkeys(resets), name: text})
 
         return {"label": self._t(f"control.{name}"), "key": key, "on_change": moved}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from attn_app.charts.base import Chart, Spec, at, fill, layer, number, segment, template
+from attn_app.charts.base import Chart, Spec, exprs, layer, number, segment, template, with_params
 from attn_core.support.arrays import Array
 
 HEIGHT = 300
@@ -23,7 +23,7 @@ class Points:
     joined: bool = False  # outline the polygon that they make
 
 
-def plane(groups: Sequence[Points], reach: float | None = None, whole: bool = False) -> Chart:
+def vector_plot(groups: Sequence[Points], reach: float | None = None, whole: bool = False) -> Chart:
     """`reach` fixes the view to half a circle, or the `whole` one. Otherwise it fits the points."""
     xy = np.concatenate([group.xy[:, :2] for group in groups])
     low, high = np.minimum(xy.min(axis=0), 0), np.maximum(xy.max(axis=0), 0)
@@ -58,7 +58,7 @@ def plane(groups: Sequence[Points], reach: float | None = None, whole: bool = Fa
     view = dict(
         zip(("mid_x", "mid_y", "size_x", "size_y"), [*(low + high) / 2, *size], strict=True)
     )
-    spec = fill(_template(), HEIGHT, **{name: float(value) for name, value in view.items()})
+    spec = with_params(_template(), HEIGHT, **{name: float(value) for name, value in view.items()})
     body = [[label, *point] for label, point in zip(labels, xy.tolist(), strict=True)]
     return Chart(spec, {"points": table, "origin": {"x": [0]}}, lambda: [["", "x", "y"], *body])
 
@@ -79,7 +79,7 @@ def _template() -> Spec:
         segment(layer("points", "datum.joined"), x, y, *neighbour, stroke=colour, opacity="0.5"),
         segment(arrows, "x0", "y0", x, y, stroke=colour, strokeWidth="3"),
         layer("points")
-        .mark_point(filled=True, opacity=1, size=150, **at(x=x, y=y, fill=colour))
+        .mark_point(filled=True, opacity=1, size=150, **exprs(x=x, y=y, fill=colour))
         .encode(
             shape={"value": {"expr": "datum.shape == 'arrow' ? 'triangle' : datum.shape"}},
             angle={
@@ -91,8 +91,8 @@ def _template() -> Spec:
             fontSize=13,
             fontWeight=600,
             limit=120,
-            **at(x=f"clamp({x}, 40, width - 40)", text="datum.label", fill=colour),
-            **at(y=f"{y} + ({below} ? 1 : -1) * (17 + 14 * floor(datum.stack / 2))"),
+            **exprs(x=f"clamp({x}, 40, width - 40)", text="datum.label", fill=colour),
+            **exprs(y=f"{y} + ({below} ? 1 : -1) * (17 + 14 * floor(datum.stack / 2))"),
         ),
         unit="max(1e-9, min((width - 80) / size_x, (height - 64) / size_y))",
         x0="width / 2 - mid_x * unit",

@@ -5,7 +5,7 @@ from attn_core import AttentionTrace
 from attn_core.demos.arithmetic import softmax_terms
 
 
-def working(trace: AttentionTrace, step: str, i: int, j: int) -> str:
+def cell_arithmetic(trace: AttentionTrace, step: str, i: int, j: int) -> str:
     if step == "score":
         pairs = zip(trace.Q[i], trace.K[j], strict=True)
         left = " + ".join(f"{_factor(q, 'orange')} × {_factor(k, 'blue')}" for q, k in pairs)

@@ -10,11 +10,12 @@ from typing import Any, Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from attn_app import address, settings
+from attn_app import settings
 from attn_app.charts import Chart
-from attn_app.controls import Controls
-from attn_app.figure import figure
-from attn_app.texts import translator
+from attn_app.ui import link_state
+from attn_app.ui.controls import Controls
+from attn_app.ui.figure import figure
+from attn_app.ui.page_text import translator
 from attn_course.catalog import PAGES
 from attn_course.judge import EXERCISES
 
@@ -46,20 +47,22 @@ class Lesson(Controls):
                 required=True,
                 key="language",
                 label_visibility="collapsed",
-                on_change=lambda: address.change({"lang": st.session_state.language}),
+                on_change=lambda: link_state.update({"lang": st.session_state.language}),
             )
 
-    def say(self, key: str, /, **values: object) -> None:
+    def markdown(self, key: str, /, **values: object) -> None:
         st.markdown(self.t(key, **values))
 
-    def note(self, key: str, /, **values: object) -> None:
+    def caption(self, key: str, /, **values: object) -> None:
         st.caption(self.t(key, **values))
 
-    def figure(self, key: str, chart: Chart, picks: tuple[str, ...] = (), **values: object) -> None:
+    def figure(
+        self, key: str, chart: Chart, click_sets: tuple[str, ...] = (), **values: object
+    ) -> None:
         title, alt = (self.t(f"figure.{key}.{part}", **values) for part in ("title", "alt"))
-        figure(key, chart, title, alt, self.t, picks)
+        figure(key, chart, title, alt, self.t, click_sets)
 
-    def section(self, draw: Callable[[], None]) -> None:
+    def fragment(self, draw: Callable[[], None]) -> None:
         """Draw a part of the page now, and that part alone when one of its controls moves.
 
         Nothing outside it may depend on those controls. The session keeps the page's variables
@@ -75,14 +78,16 @@ class Lesson(Controls):
             draw()
             before, own[:] = list(own), self.names[len(earlier) :]
             if self._is_drawn:
-                address.amend({name: self.changed.get(name) for name in (*before, *own)})
+                link_state.publish_fragment(
+                    {name: self.changed.get(name) for name in (*before, *own)}
+                )
                 if set(before) & set(self.rejected):
                     st.rerun()  # the notice about the link is outside the section
 
         part()
 
     @contextmanager
-    def play(self) -> Iterator[None]:
+    def control_panel(self) -> Iterator[None]:
         """A panel of controls, with a button that resets them."""
         first = len(self.names)
         with st.container(key=f"controls-{first}"):
@@ -94,11 +99,11 @@ class Lesson(Controls):
                 icon=":material/restart_alt:",
                 type="tertiary",
                 disabled=not any(name in self.changed for name in names),
-                on_click=address.change,
+                on_click=link_state.update,
                 args=(dict.fromkeys(names),),
             )
 
-    def predict(self, right: str) -> DeltaGenerator | None:
+    def quiz(self, right: str) -> DeltaGenerator | None:
         """Ask. Once the learner has answered, return the place for the experiment."""
         answers = st.session_state.setdefault("predictions", {})
         chosen = answers.get(self.name)
@@ -122,7 +127,7 @@ class Lesson(Controls):
         verdict.markdown(self.t("guessed_right" if chosen == right else "guessed_wrong"))
         return card
 
-    def formula(self, *functions: Callable[..., Any]) -> None:
+    def formula_and_code(self, *functions: Callable[..., Any]) -> None:
         st.markdown(f"## {self.t('under_the_hood')}")
         left, right = st.columns([8, 15], gap="medium")
         left.markdown(self.t("formula"))
@@ -152,7 +157,7 @@ class Lesson(Controls):
         if self.rejected:
             names = [f"`{name}`" for name in self.rejected]
             self._notice.warning(self.t("notice.link", names=", ".join(names)))
-        address.publish(self.changed)
+        link_state.publish(self.changed)
         self._is_drawn = True
 
     def link(
@@ -172,7 +177,7 @@ class Lesson(Controls):
         )
 
 
-def stage() -> tuple[DeltaGenerator, DeltaGenerator]:
+def chart_and_controls() -> tuple[DeltaGenerator, DeltaGenerator]:
     """Room for a chart, and for its controls beside it."""
     view, side = st.columns([5, 3], gap="medium")
     return view, side

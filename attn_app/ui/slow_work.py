@@ -19,11 +19,11 @@ class _Kept(Generic[T]):
     nbytes: int = 200_000  # more than any of these results takes
 
 
-def known(key: Hashable) -> bool:
+def is_cached(key: Hashable) -> bool:
     return service.remembered(key) is not None
 
 
-def result(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
+def run(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
     """None if too many are waiting, in which case the page says so."""
     kept: _Kept[T] | None = service.remembered(key)
     try:
@@ -36,17 +36,17 @@ def result(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
     return kept.value
 
 
-def on_request(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
+def measure_button(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
     """A button that measures, or once someone has pressed it, measures again."""
     place = st.empty()
-    is_wanted = st.session_state.pop("measure_again", False) or known(key)
+    is_wanted = st.session_state.pop("measure_again", False) or is_cached(key)
     if is_wanted or place.button(
         t("measure"), key="measure", icon=":material/timer:", type="primary"
     ):
         place.button(
             t("measure_again"), key="again", icon=":material/timer:", on_click=_again, args=(key,)
         )
-        return result(key, work, t)
+        return run(key, work, t)
     return None
 
 
@@ -55,7 +55,7 @@ def _again(key: Hashable) -> None:
     st.session_state.measure_again = True
 
 
-def check_times(seconds: Sequence[float], t: Translator) -> None:
+def warn_if_unsteady(seconds: Sequence[float], t: Translator) -> None:
     """Of quadratic work at doubling sizes. Each should be about four times the last."""
     if any(not 2 < later / earlier < 10 for earlier, later in pairwise(seconds)):
         st.info(t("unsteady"))

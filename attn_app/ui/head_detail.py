@@ -7,9 +7,10 @@ import numpy as np
 import regex
 import streamlit as st
 
-from attn_app.charts import Chart, arcs, bars, heatmap, large_heatmap, passage, strips
-from attn_app.lesson import Lesson, stage
+from attn_app.charts import Chart, arcs, bars, heatmap, large_heatmap, vector_bars
+from attn_app.charts import highlighted_text as highlighted_text
 from attn_app.models.reading import Reading
+from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core.demos.arithmetic import dot_terms
 from attn_core.demos.inspection import contributions, regroup
 from attn_core.support.arrays import Array
@@ -32,24 +33,24 @@ def candidates(following: Sequence[tuple[str, float]]) -> Chart:
 def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | None) -> None:
     """A layer or a head of -1 stands for the average."""
     t, tokens = page.t, reading.tokens
-    page.say("one_head" if head >= 0 else "many_heads", layer=layer, head=head)
-    view, side = stage()
-    with side, page.play():
-        look = page.choice("view", ["heatmap", "arcs", "sentence"])
-        by_word = page.toggle("words", clears=["query", "key"])
-        hide = any(tokens.special) and page.toggle("hide", clears=["query", "key"])
+    page.markdown("one_head" if head >= 0 else "many_heads", layer=layer, head=head)
+    view, side = chart_and_controls()
+    with side, page.control_panel():
+        look = page.select("view", ["heatmap", "arcs", "sentence"])
+        by_word = page.toggle("words", resets=["query", "key"])
+        hide = any(tokens.special) and page.toggle("hide", resets=["query", "key"])
         groups, labels = _groups(reading, by_word, hide)
         weights = reading.summary.average
         if layer >= 0:
             trace = reading.layer(layer)
             weights = trace.weights[head] if head >= 0 else trace.weights.mean(axis=0)
         weights = regroup(weights, groups)
-        row = page.word("query", labels, max(groups) if query is None else groups[query])
-        column = page.word("key", labels, int(weights[row].argmax()))
+        row = page.select_word("query", labels, max(groups) if query is None else groups[query])
+        column = page.select_word("key", labels, int(weights[row].argmax()))
     with view:
         _draw(page, look, weights, labels, row, column)
     with side:
-        page.note("regrouped" if by_word or hide else "tokens")
+        page.caption("regrouped" if by_word or hide else "tokens")
         st.download_button(
             t("export"),
             lambda: _export(reading),
@@ -58,7 +59,7 @@ def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | Non
             on_click="ignore",
         )
 
-    page.say("one_cell")
+    page.markdown("one_cell")
     i, j = groups.index(row), groups.index(column)
     if head < 0 or groups.count(row) + groups.count(column) > 2:
         st.info(t("no_cell"))
@@ -67,9 +68,11 @@ def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | Non
     with left:
         terms = dot_terms(trace.Q[head, i], trace.K[head, j])
         names = [f"q: {labels[row]}", f"k: {labels[column]}", "q × k"]
-        page.figure("terms", strips(terms, names, ["query", "key", "weight"]), d_k=terms.shape[1])
+        page.figure(
+            "terms", vector_bars(terms, names, ["query", "key", "weight"]), d_k=terms.shape[1]
+        )
         steps = {step: getattr(trace, step)[head, i, j] for step in ("scores", "scaled", "weights")}
-        page.say("blocked" if reading.causal and j > i else "cell", **steps)
+        page.markdown("blocked" if reading.causal and j > i else "cell", **steps)
     with right:
         plain = trace.weights[head, i]
         real = contributions(plain, reading.value_lengths[layer, head])
@@ -79,7 +82,7 @@ def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | Non
         ]
         shares = [share[key] for key in top for share in (plain, real)]
         page.figure("values", bars(names, shares, tone=["weight", "value"] * len(top), largest=1))
-        page.say("values")
+        page.markdown("values")
 
 
 def _groups(reading: Reading, by_word: bool, hide: bool) -> tuple[list[int], list[str]]:
@@ -97,9 +100,9 @@ def _draw(
     page: Lesson, look: str, weights: Array, labels: list[str], row: int, column: int
 ) -> None:
     if look == "sentence":
-        page.figure("sentence", passage(weights[row], labels, row), picks=("query",))
+        page.figure("sentence", highlighted_text(weights[row], labels, row), click_sets=("query",))
     elif look == "arcs" and len(labels) <= NUMBERED:
-        page.figure("arcs", arcs(weights, labels, row), picks=("query",))
+        page.figure("arcs", arcs(weights, labels, row), click_sets=("query",))
     elif look == "arcs":
         near = sorted({row, *np.argsort(-weights[row])[:STRONGEST].tolist()})
         chart = arcs(weights[np.ix_(near, near)], [labels[at] for at in near], near.index(row))
@@ -108,10 +111,12 @@ def _draw(
         chart = heatmap(
             weights, labels, labels, axes=page.axes, weights=True, focus=row, marked=column
         )
-        page.figure("heatmap", chart, picks=("query", "key"))
+        page.figure("heatmap", chart, click_sets=("query", "key"))
     else:
         page.figure(
-            "large", large_heatmap(weights, labels, page.axes, row, column), picks=("query", "key")
+            "large",
+            large_heatmap(weights, labels, page.axes, row, column),
+            click_sets=("query", "key"),
         )
 
 

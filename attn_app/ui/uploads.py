@@ -7,19 +7,19 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from attn_app import address
-from attn_app.media.refusal import MAX_MEGABYTES, Refusal
+from attn_app.media.errors import MAX_MEGABYTES, UploadError
 from attn_app.models import service
+from attn_app.ui import link_state
 from attn_course.translation import Translator
 
 T = TypeVar("T")
 
 
-def own_file(
+def file_uploader(
     name: str,
     read: Callable[[bytes], T],
     t: Translator,
-    clears: Sequence[str],
+    resets: Sequence[str],
     kinds: str | None = None,
     record: bool = False,
 ) -> T | None:
@@ -36,11 +36,11 @@ def own_file(
         try:
             with st.spinner(t("reading_file")):
                 state["value"] = read(file.getvalue())
-            address.change(dict.fromkeys(clears))
-        except Refusal as refusal:
-            state["refusal"] = Refusal(refusal.kind, **refusal.values)  # a traceback holds the file
+            link_state.update(dict.fromkeys(resets))
+        except UploadError as error:
+            state["error"] = UploadError(error.kind, **error.values)  # a traceback holds the file
         except service.Busy:
-            state["refusal"] = Refusal("busy")
+            state["error"] = UploadError("busy")
         state["turn"] += 1
         _forget(file)
         st.rerun()
@@ -48,11 +48,11 @@ def own_file(
     def remove() -> None:
         state.pop("value", None)
         st.session_state.pop("studies", None)
-        address.change(dict.fromkeys(clears))
+        link_state.update(dict.fromkeys(resets))
 
     value: T | None = state.get("value")
-    if refused := state.pop("refusal", None):
-        explain(refused, t)
+    if refused := state.pop("error", None):
+        show_error(refused, t)
     if value is not None:
         if refused:
             st.caption(t("previous_file"))
@@ -60,8 +60,8 @@ def own_file(
     return value
 
 
-def explain(refusal: Refusal, t: Translator) -> None:
-    st.warning(t(f"refusal.{refusal.kind}", **refusal.values))
+def show_error(error: UploadError, t: Translator) -> None:
+    st.warning(t(f"upload_error.{error.kind}", **error.values))
 
 
 def _forget(file: UploadedFile) -> None:

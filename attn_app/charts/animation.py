@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attn_app.charts.base import Chart, Table
+from attn_app.charts.base import Chart, NumberRows
 
 
 def animated(frames: Sequence[Chart], label: str, first: float, step: float, start: int) -> Chart:
@@ -29,7 +29,7 @@ def animated(frames: Sequence[Chart], label: str, first: float, step: float, sta
         ],
     }
 
-    def numbers() -> Table:
+    def numbers() -> NumberRows:
         rows = [
             [value, *row]
             for value, f in zip(values, frames, strict=True)

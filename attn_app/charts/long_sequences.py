@@ -9,17 +9,17 @@ import numpy as np
 
 from attn_app.charts.base import (
     Chart,
+    NumberRows,
     Spec,
-    Table,
-    at,
-    fill,
+    click_selection,
+    exprs,
     layer,
-    pick,
     segment,
     template,
     widest,
+    with_params,
 )
-from attn_app.charts.pictures import VIOLET, as_url, picture_layer
+from attn_app.charts.raster import VIOLET, as_url, image_layer
 from attn_core.support.arrays import Array
 
 GREY = (128, 124, 144)
@@ -45,16 +45,16 @@ def _shrunk(values: Array, axis: int) -> Array:
     return np.maximum.reduceat(values, np.arange(min(n, PIXELS)) * n // min(n, PIXELS), axis)
 
 
-def by_row(weights: Array) -> Array:
+def shade_by_row(weights: Array) -> Array:
     """Shades in which each row's strongest key is full."""
     shades: Array = (weights / weights.max(axis=-1, keepdims=True).clip(1e-9)) ** 0.7
     return shades
 
 
-def square(
+def sequence_heatmap(
     shades: Array,
     axes: tuple[str, str],
-    numbers: Table,
+    numbers: NumberRows,
     *,
     first: float = 0.5,
     step: float = 1,
@@ -75,51 +75,53 @@ def square(
     places = np.arange(min(n, PIXELS)) * n // min(n, PIXELS)
     data["rows"] = {"i": places, "j": 0 * places, "next": np.r_[places[1:], n]}
     sizes = {"n": n, "focus": focus, "down": axes[0], "across": axes[1], "plain": focus < 0}
-    return Chart(fill(_square_template(), 300, **sizes), data, lambda: numbers)  # type: ignore[arg-type]
+    return Chart(with_params(_heatmap_template(), 300, **sizes), data, lambda: numbers)  # type: ignore[arg-type]
 
 
 @cache
-def _square_template() -> Spec:
-    small, middle = at(fontSize="11", text="datum.text", fill="tone.muted"), "side / 2"
-    row = at(x="left", x2="left + side", y="36 + datum.i * cell", y2="36 + datum.next * cell")
+def _heatmap_template() -> Spec:
+    small, middle = exprs(fontSize="11", text="datum.text", fill="tone.muted"), "side / 2"
+    row = exprs(x="left", x2="left + side", y="36 + datum.i * cell", y2="36 + datum.next * cell")
     return template(
-        picture_layer("left", "36", "side", "side"),
+        image_layer("left", "36", "side", "side"),
         layer("image").mark_text(
             y=7,
             fontSize=12,
-            **at(x=f"left + {middle}", text="across", fill="plain ? tone.muted : tone.key"),
+            **exprs(x=f"left + {middle}", text="across", fill="plain ? tone.muted : tone.key"),
         ),
         layer("image").mark_text(
             angle=270,
             fontSize=12,
-            **at(
+            **exprs(
                 x="left - 35",
                 y=f"36 + {middle}",
                 text="down",
                 fill="plain ? tone.muted : tone.query",
             ),
         ),
-        layer("ticks").mark_text(y=27, **small, **at(x="left + datum.at * side")),
+        layer("ticks").mark_text(y=27, **small, **exprs(x="left + datum.at * side")),
         layer("ticks").mark_text(
-            align="right", **small, **at(x="left - 4", y="36 + datum.at * side")
+            align="right", **small, **exprs(x="left - 4", y="36 + datum.at * side")
         ),
         layer("dots", "datum.i >= 0").mark_point(
             filled=True,
             opacity=1,
-            **at(x="left + (datum.j + 0.5) * cell", y="36 + (datum.i + 0.5) * cell"),
-            **at(
+            **exprs(x="left + (datum.j + 0.5) * cell", y="36 + (datum.i + 0.5) * cell"),
+            **exprs(
                 shape="datum.right ? 'circle' : 'M-1,-1L1,1M1,-1L-1,1'",
                 size="clamp(cell * cell, 18, 50)",
             ),
-            **at(fill="tone.weight", stroke="datum.right ? null : tone.other", strokeWidth="1.3"),
+            **exprs(
+                fill="tone.weight", stroke="datum.right ? null : tone.other", strokeWidth="1.3"
+            ),
         ),
         layer("image", "focus >= 0").mark_rect(
             filled=False,
             strokeWidth=1,
-            **at(x="left", x2="left + side", stroke="tone.query"),
-            **at(y="35 + focus * cell", y2="37 + (focus + 1) * cell"),
+            **exprs(x="left", x2="left + side", stroke="tone.query"),
+            **exprs(y="35 + focus * cell", y2="37 + (focus + 1) * cell"),
         ),
-        layer("rows").mark_rect(opacity=0, **row).add_params(pick()),
+        layer("rows").mark_rect(opacity=0, **row).add_params(click_selection()),
         side="clamp(width - 50, 1, 440)",
         cell="side / n",
         left="43 + (width - 50 - side) / 2",
@@ -139,7 +141,9 @@ def spectrogram(mel: Array, height: int, labels: Sequence[str]) -> Band:
     return Band(((mel.T[::-1] - mel.max(initial=0) + 1.4) / 1.4).clip(0) ** 1.3, height, labels)
 
 
-def timeline(bands: Sequence[Band], first: float, span: float, axis: str, numbers: Table) -> Chart:
+def timeline(
+    bands: Sequence[Band], first: float, span: float, axis: str, numbers: NumberRows
+) -> Chart:
     """Images one above another, on a shared axis of time."""
     tops = np.cumsum([0, *(band.height + 8 for band in bands)])
     urls = [as_url(0.05 + 0.95 * _shrunk(band.shades, 1), COLOURS[band.tone]) for band in bands]
@@ -152,7 +156,7 @@ def timeline(bands: Sequence[Band], first: float, span: float, axis: str, number
     texts, y, tones = zip(*labels, strict=True)
     data = {"image": images, "labels": {"text": texts, "y": y, "tone": tones}}
     sizes = {"left": widest(texts, 90) + 8, "bottom": int(tops[-1]) - 8}
-    spec = fill(_timeline_template(), tops[-1] + 28, across=axis, **sizes)
+    spec = with_params(_timeline_template(), tops[-1] + 28, across=axis, **sizes)
     return Chart(spec, data | {"ticks": _ticks(first, span)}, lambda: numbers)
 
 
@@ -160,74 +164,21 @@ def timeline(bands: Sequence[Band], first: float, span: float, axis: str, number
 def _timeline_template() -> Spec:
     x = "left + datum.at * room"
     return template(
-        picture_layer("left", "datum.top", "room", "datum.tall"),
+        image_layer("left", "datum.top", "room", "datum.tall"),
         segment(layer("ticks"), x, "0", x, "bottom + 4", stroke="tone.muted", opacity="0.25"),
         layer("ticks").mark_text(
-            fontSize=11, **at(x=x, y="bottom + 12", text="datum.text", fill="tone.muted")
+            fontSize=11, **exprs(x=x, y="bottom + 12", text="datum.text", fill="tone.muted")
         ),
         layer("image", "datum.top == 0").mark_text(
-            fontSize=12, **at(x="left + room / 2", y="bottom + 28", text="across", fill="tone.key")
+            fontSize=12,
+            **exprs(x="left + room / 2", y="bottom + 28", text="across", fill="tone.key"),
         ),
         layer("labels").mark_text(
             align="right",
             fontSize=13,
             limit=90,
-            **at(x="left - 6", y="datum.y", text="datum.text"),
-            **at(fill="tone[datum.tone]"),
+            **exprs(x="left - 6", y="datum.y", text="datum.text"),
+            **exprs(fill="tone[datum.tone]"),
         ),
         room="max(1, width - left - 8)",
-    )
-
-
-def fold(view: Array, labels: Sequence[str], weights: Array, focus: int) -> Chart:
-    """A chain seen from one side, with a line from residue `focus` to each that it looks at."""
-    x, y = ((view - view.min(axis=0)) / np.ptp(view, axis=0).max()).T
-    table: dict[str, Any] = {"i": np.arange(len(x)), "j": np.zeros(len(x), int), "x": x, "y": y}
-    table |= {"x2": np.r_[x[1:], x[-1]], "y2": np.r_[y[1:], y[-1]], "label": list(labels)}
-    table["shade"] = weights / weights.max()
-    table["tip"] = [f"{label}:  {w:.3f}" for label, w in zip(labels, weights, strict=True)]
-    sizes = {"focus": focus, "from_x": x[focus], "from_y": y[focus], "tall": y.max()}
-    body = [[label, w] for label, w in zip(labels, weights.tolist(), strict=True)]
-    spec = fill(_fold_template(), 300, **{name: float(size) for name, size in sizes.items()})
-    return Chart(spec, {"residues": table}, lambda: [["", labels[focus]], *body])
-
-
-@cache
-def _fold_template() -> Spec:
-    def place(x: str, y: str) -> tuple[str, str]:
-        return f"(width - side) / 2 + {x} * side", f"20 + {y} * side"
-
-    here, every = place("datum.x", "datum.y"), layer("residues")
-    spot, colour = at(x=here[0], y=here[1]), "datum.i == focus ? tone.query : tone.weight"
-    named = layer("residues", "datum.i == focus || datum.shade > 0.45")
-    words = at(x=here[0], y=f"{here[1]} - 15", text="datum.label", fontSize="13", fontWeight="700")
-    return template(
-        segment(
-            every,
-            *here,
-            *place("datum.x2", "datum.y2"),
-            stroke="tone.muted",
-            strokeWidth="2",
-            opacity="0.45",
-        ),
-        segment(
-            every,
-            *here,
-            *place("from_x", "from_y"),
-            stroke="tone.weight",
-            strokeWidth="5 * datum.shade",
-        ),
-        every.mark_circle(
-            opacity=1,
-            **spot,
-            **at(size="datum.i == focus ? 200 : 22 + 180 * datum.shade"),
-            **at(fill=f"datum.i == focus || datum.shade > 0.1 ? ({colour}) : tone.muted"),
-        ),
-        named.mark_text(strokeWidth=4, **words, **at(stroke="background")),
-        named.mark_text(**words, **at(fill=colour)),
-        every.mark_circle(opacity=0, size=260, cursor="pointer", **spot)
-        .encode(tooltip="tip:N")
-        .add_params(pick()),
-        side="clamp(width - 40, 1, 340 / tall)",
-        height="tall * side + 32",
     )

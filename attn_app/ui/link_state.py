@@ -8,34 +8,34 @@ import streamlit as st
 from attn_course.translation import LANGUAGES
 
 
-def begin() -> str:
+def load() -> str:
     """Read the query for this run, and return the language."""
     state = st.session_state
     # After a control moves, our record is newer than the query that the browser sent.
     if not state.pop("touched", False):
         state.query = st.query_params.to_dict()
-    for wish in (state.query.get("lang"), state.get("lang"), st.context.locale, LANGUAGES[0]):
-        if (lang := str(wish).lower()[:2]) in LANGUAGES:
+    for requested in (state.query.get("lang"), state.get("lang"), st.context.locale, LANGUAGES[0]):
+        if (lang := str(requested).lower()[:2]) in LANGUAGES:
             break
     state.lang = lang
     return lang
 
 
-def read(name: str) -> str | None:
+def get(name: str) -> str | None:
     query: dict[str, str] = st.session_state.query
     return query.get(name)
 
 
-def change(changes: dict[str, str | None]) -> None:
+def update(changes: dict[str, str | None]) -> None:
     """For a widget's callback. None goes back to the default."""
     merged = st.session_state.query | changes
     st.session_state.query = {name: text for name, text in merged.items() if text is not None}
     st.session_state.touched = True
 
 
-def amend(changes: dict[str, str | None]) -> None:
+def publish_fragment(changes: dict[str, str | None]) -> None:
     """Publish one section's controls. Another may have moved too, and not yet have run."""
-    change(changes)
+    update(changes)
     del st.session_state.touched
     publish(st.session_state.query)
 

@@ -12,13 +12,13 @@ from attn_app.charts.base import (
     ACTIVE_ROW,
     Chart,
     Spec,
-    at,
+    click_selection,
     ems,
-    fill,
-    hover,
+    exprs,
+    hover_selection,
     layer,
-    pick,
     template,
+    with_params,
 )
 from attn_core.support.arrays import Array
 
@@ -48,7 +48,7 @@ def _curve_layer(where: str | None, **looks: str) -> Any:
     return (
         layer("curves", where)
         .transform_calculate(px="datum.x * width")
-        .mark_line(interpolate="basis", strokeCap="round", **at(**looks))
+        .mark_line(interpolate="basis", strokeCap="round", **exprs(**looks))
         .encode(
             alt.X("px:Q", scale=None), alt.Y("y:Q", scale=None), detail="curve:N", order="order:Q"
         )
@@ -65,14 +65,14 @@ def arcs(weights: Array, words: Sequence[str], focus: int) -> Chart:
     pairs = {"i": i, "j": j, "weight": flat, "mid": mid[j], "half": half[j]}
     pairs["word"] = np.array(words)[j]
     body = [[word, *row] for word, row in zip(words, weights.tolist(), strict=True)]
-    spec = fill(_arcs_template(), BASELINE + 66, focus=focus, total=total)
+    spec = with_params(_arcs_template(), BASELINE + 66, focus=focus, total=total)
     return Chart(spec, {"curves": curves, "pairs": pairs}, lambda: [["", *words], *body])
 
 
 @cache
 def _arcs_template() -> Spec:
     row, middle = "datum.i == active", "datum.mid * width"
-    chip = at(x=f"{LEFT} + 1", x2=f"{RIGHT} - 1", y=f"{BASELINE} + 6", y2=f"{BASELINE} + 42")
+    chip = exprs(x=f"{LEFT} + 1", x2=f"{RIGHT} - 1", y=f"{BASELINE} + 6", y2=f"{BASELINE} + 42")
     return template(
         _curve_layer(
             f"{row} && datum.weight > 0",
@@ -81,28 +81,28 @@ def _arcs_template() -> Spec:
             opacity="0.2 + 0.8 * sqrt(datum.weight)",
         ),
         layer("pairs", row).mark_rect(
-            cornerRadius=7, **chip, **at(fill="tone.weight", opacity="pow(datum.weight, 0.75)")
+            cornerRadius=7, **chip, **exprs(fill="tone.weight", opacity="pow(datum.weight, 0.75)")
         ),
         layer("pairs", f"{row} && datum.j == active").mark_rect(
-            cornerRadius=7, filled=False, strokeWidth=2.5, **chip, **at(stroke="tone.query")
+            cornerRadius=7, filled=False, strokeWidth=2.5, **chip, **exprs(stroke="tone.query")
         ),
         layer("pairs", row).mark_text(
             y=BASELINE + 24,
-            **at(x=middle, text="datum.word", fontSize="font", limit="8.5 * font"),
-            **at(fill="datum.weight > 0.53 ? background : tone.ink"),
+            **exprs(x=middle, text="datum.word", fontSize="font", limit="8.5 * font"),
+            **exprs(fill="datum.weight > 0.53 ? background : tone.ink"),
         ),
         layer("pairs", row).mark_text(
             y=BASELINE + 55,
-            **at(
+            **exprs(
                 x=middle, text="format(datum.weight, '.0%')", fontSize="clamp(font * 0.7, 10, 14)"
             ),
-            **at(fill="datum.weight > 0.15 ? tone.ink : tone.muted"),
+            **exprs(fill="datum.weight > 0.15 ? tone.ink : tone.muted"),
         ),
         layer("pairs", "datum.i == datum.j")
         .mark_rect(
-            opacity=0, cursor="pointer", y=BASELINE, y2=BASELINE + 66, **at(x=LEFT, x2=RIGHT)
+            opacity=0, cursor="pointer", y=BASELINE, y2=BASELINE + 66, **exprs(x=LEFT, x2=RIGHT)
         )
-        .add_params(hover(), pick()),
+        .add_params(hover_selection(), click_selection()),
         active=ACTIVE_ROW,
         font="min(22, width / total)",
     )
@@ -130,7 +130,7 @@ def hops(words: Sequence[str], routes: Mapping[str, Sequence[int]], tones: Seque
     body = [
         [name, " → ".join(words[p] for p in path), len(path) - 1] for name, path in routes.items()
     ]
-    spec = fill(_hops_template(), LANE * len(paths), total=total)
+    spec = with_params(_hops_template(), LANE * len(paths), total=total)
     return Chart(spec, {"curves": curves, "chips": chips}, lambda: [["", "→", "#"], *body])
 
 
@@ -143,17 +143,17 @@ def _hops_template() -> Spec:
             x=0,
             fontSize=14,
             fontWeight=600,
-            **at(y="datum.top + 16", text="datum.name", fill="tone[datum.tone]"),
+            **exprs(y="datum.top + 16", text="datum.name", fill="tone[datum.tone]"),
         ),
         layer("chips", "datum.is_end").mark_rect(
             cornerRadius=6,
             opacity=0.22,
-            **at(
+            **exprs(
                 x=LEFT, x2=RIGHT, y="datum.top + 78", y2="datum.top + 106", fill="tone[datum.tone]"
             ),
         ),
         layer("chips").mark_text(
-            **at(x="datum.mid * width", y="datum.top + 92", text="datum.word", fill="tone.ink"),
-            **at(fontSize="min(18, width / total)"),
+            **exprs(x="datum.mid * width", y="datum.top + 92", text="datum.word", fill="tone.ink"),
+            **exprs(fontSize="min(18, width / total)"),
         ),
     )

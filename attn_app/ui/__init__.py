@@ -1,0 +1,1 @@
+"""What every page is made of: its frame, controls, figures, text and link state."""
