@@ -25,6 +25,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 exercises: $(READY)
+	$(BIN)/python -m attn_course.notebooks.mistake_messages
 	$(BIN)/python -m attn_course.notebooks.build
 
 benchmark: $(READY) $(PEERS)/.installed

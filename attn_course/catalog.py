@@ -38,7 +38,7 @@ class Assignment:
 
     @property
     def topic(self) -> str:
-        """The name without its number, which its notebook and its module in the judge bear."""
+        """The name without its number. The notebook and the judge's module are named after it."""
         return self.name.partition("_")[2]
 
     @property
@@ -127,7 +127,9 @@ ASSIGNMENTS = {
     )
 }
 LESSON_OF_FUNCTION = {
-    function: lesson for a in ASSIGNMENTS.values() for function, lesson in a.lesson_of.items()
+    function: lesson
+    for assignment in ASSIGNMENTS.values()
+    for function, lesson in assignment.lesson_of.items()
 }
 # Mistakes that another lesson than the function's own explains best.
 LESSON_OF_MISTAKE = {

@@ -123,6 +123,40 @@ assert np.allclose(weights, [[0.5, 0.5], [0.269, 0.731]], atol=1e-3), weights
 weights = softmax(np.array([1000.0, 1000.0]))
 assert np.allclose(weights, [0.5, 0.5]), weights
 
+# %% [raw] lang="en" mistakes="softmax"
+r"""
+no_shift = { title = "exp overflows or underflows.", advice = "exp(1000) is too large for a float, and exp(-1000) is 0. Softmax does not change when the same number is added to all of a row's scores: use that." }
+global_max = { title = "One maximum is used for the whole array.", advice = "A row far below that maximum turns into 0 / 0. Each row needs a shift of its own." }
+wrong_shift = { title = "The shift leaves scores that are too large.", advice = "After shifting, no score should be above 0. Which number of the row guarantees that?" }
+clipped = { title = "Large scores are clipped.", advice = "Clipping makes different scores equal, which changes the answer. Find a change that softmax cannot notice." }
+sum_over_all = { title = "The sum runs over every entry.", advice = "The whole array adds up to 1, but each row should by itself." }
+no_keepdims = { title = "A reduced axis was dropped.", advice = "A max or a sum removes its axis, so the result lines up with the wrong one. A square input hides this. Print the shapes." }
+axis_fixed = { title = "The axis is fixed.", advice = "Your code works along one fixed axis, which is the wrong one for this input. Look at every max and sum." }
+not_normalised = { title = "The result does not sum to 1.", advice = "You have the numerators. What is the denominator?" }
+no_exp = { title = "The exponential is missing.", advice = "Dividing scores by their sum fails for zeros and negative scores." }
+hard_max = { title = "The best score takes everything.", advice = "That is argmax. Softmax gives every key a share." }
+reversed = { title = "The smallest score gets the largest weight.", advice = "Look at the sign of what goes into exp." }
+log_softmax = { title = "These are the logarithms of the weights.", advice = "Return the weights themselves." }
+integer_result = { title = "Integer input gives a rounded result.", advice = "An array made in the likeness of an integer array cannot hold fractions." }
+"""
+
+# %% [raw] lang="ja" mistakes="softmax"
+r"""
+no_shift = { title = "exp がオーバーフローまたはアンダーフローしています。", advice = "exp(1000) は浮動小数点数で表せず、exp(-1000) は 0 になります。行のすべてのスコアに同じ数を足してもソフトマックスは変わらない、という性質を使いましょう。" }
+global_max = { title = "配列全体の最大値を使っています。", advice = "最大値よりずっと小さい行は 0 / 0 になります。ずらす量は行ごとに決めましょう。" }
+wrong_shift = { title = "ずらした後も大きなスコアが残っています。", advice = "ずらした後のスコアはすべて 0 以下にしたいところです。行のどの値を使えばそうなるでしょうか。" }
+clipped = { title = "大きなスコアを切り詰めています。", advice = "切り詰めると異なるスコアが同じ値になり、答えが変わります。ソフトマックスの結果を変えない方法を考えましょう。" }
+sum_over_all = { title = "すべての要素で和を取っています。", advice = "配列全体の和が 1 になっています。和が 1 になるべきなのは各行です。" }
+no_keepdims = { title = "集約した軸が消えています。", advice = "max や sum は軸を取り除くため、結果が別の軸に対応してしまいます。正方行列ではエラーにならないので注意が必要です。形状を表示してみましょう。" }
+axis_fixed = { title = "軸が固定されています。", advice = "常に同じ軸に沿って計算していますが、この入力では別の軸が必要です。すべての max と sum を見直しましょう。" }
+not_normalised = { title = "結果の和が 1 になりません。", advice = "分子は計算できています。分母は何でしょうか。" }
+no_exp = { title = "指数関数がありません。", advice = "スコアをそのまま和で割る方法は、0 や負のスコアで破綻します。" }
+hard_max = { title = "最大のスコアが重みを独占しています。", advice = "それは argmax です。ソフトマックスはすべてのキーに重みを配ります。" }
+reversed = { title = "最小のスコアに最大の重みが付いています。", advice = "exp に渡す値の符号を確認しましょう。" }
+log_softmax = { title = "重みの対数を返しています。", advice = "重みそのものを返してください。" }
+integer_result = { title = "整数の入力で結果が切り捨てられています。", advice = "整数の配列と同じ型で作った配列には、小数を入れられません。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `attention_entropy(weights)`
@@ -211,6 +245,30 @@ assert np.allclose(entropy, [0.693, 0.325], atol=1e-3), entropy
 # [ja] 1つのキーに重みが集中している場合
 entropy = attention_entropy(np.array([1.0, 0.0]))
 assert np.allclose(entropy, 0, atol=1e-5), entropy
+
+# %% [raw] lang="en" mistakes="attention_entropy"
+r"""
+zero_log_zero = { title = "0 · log 0 became NaN.", advice = "log 0 is -inf, and 0 times that is NaN. A key of weight 0 should add nothing." }
+row_zeroed = { title = "One zero weight wipes out the whole row.", advice = "Deal with 0 · log 0 term by term, before the sum." }
+bits = { title = "The logarithm has the wrong base.", advice = "The answer is wanted in nats, not in bits or digits." }
+sign = { title = "The sign is wrong.", advice = "The logarithm of a weight is never positive, yet entropy is never negative." }
+mean_not_sum = { title = "The terms are averaged.", advice = "The weights already do the averaging. Read the formula again." }
+entropy_axis = { title = "There should be one entropy per query.", advice = "Only the keys' axis, the last one, should disappear." }
+softmax_again = { title = "Softmax is applied to weights.", advice = "The input is already a set of weights." }
+large_epsilon = { title = "The epsilon is too large.", advice = "It moves the result by more than the tests allow." }
+"""
+
+# %% [raw] lang="ja" mistakes="attention_entropy"
+r"""
+zero_log_zero = { title = "0 · log 0 が NaN になっています。", advice = "log 0 は -inf で、それに 0 を掛けると NaN です。重みが 0 のキーの寄与は 0 とします。" }
+row_zeroed = { title = "重みに 0 が1つあると、行全体が 0 になっています。", advice = "0 · log 0 は、和を取る前に項ごとに処理しましょう。" }
+bits = { title = "対数の底が違います。", advice = "求める単位はビットではなくナットです。" }
+sign = { title = "符号が逆です。", advice = "重みの対数は 0 以下ですが、エントロピーは 0 以上です。" }
+mean_not_sum = { title = "項の平均を取っています。", advice = "平均の役割は重みがすでに果たしています。式を読み直しましょう。" }
+entropy_axis = { title = "エントロピーはクエリごとに1つです。", advice = "なくなるのはキーの軸（最後の軸）だけです。" }
+softmax_again = { title = "重みにさらにソフトマックスを適用しています。", advice = "入力はすでに重みです。" }
+large_epsilon = { title = "イプシロンが大きすぎます。", advice = "結果のずれが許容誤差を超えています。" }
+"""
 
 # %% [markdown] lang="en"
 r"""

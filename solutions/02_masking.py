@@ -111,6 +111,30 @@ def causal_mask(n):
 mask = causal_mask(2)
 assert np.array_equal(mask, [[0, -np.inf], [0, 0]]), mask
 
+# %% [raw] lang="en" mistakes="causal_mask"
+r"""
+mask_swapped = { title = "Allowed and blocked are swapped.", advice = "In this course 0 allows a key and -inf blocks it. As a condition, 0 counts as False." }
+zero_times_inf = { title = "0 times infinity gave NaN.", advice = "Multiplying zeros and ones by -inf spoils the allowed entries. Choose each entry instead of multiplying." }
+not_additive = { title = "The mask has the wrong two values.", advice = "It will be added to scores, so it holds 0 for allowed and -inf for blocked, not 1 and 0 or True and False." }
+blocked_to_zero = { title = "Blocked scores are 0, or nearly.", advice = "0 is an ordinary score: exp(0) = 1. (And -1e-9 is almost 0.) Which score gets a weight of exactly 0?" }
+finite_fill = { title = "A finite number stands in for -inf.", advice = "A real score can be lower still, and then the blocked key wins." }
+triangle_flipped = { title = "The triangle is flipped.", advice = "Your queries see the future. Rows are queries and columns are keys." }
+diagonal_blocked = { title = "The diagonal is blocked.", advice = "A token may see itself. Otherwise the first one sees nothing." }
+sees_next = { title = "Each token sees the next one.", advice = "The edge of the triangle is one column too far." }
+"""
+
+# %% [raw] lang="ja" mistakes="causal_mask"
+r"""
+mask_swapped = { title = "許可と遮断が逆です。", advice = "このコースでは 0 が許可、-inf が遮断です。条件式では 0 が False になる点に注意しましょう。" }
+zero_times_inf = { title = "0 と無限大の積が NaN になっています。", advice = "0 と 1 の配列に -inf を掛けると、許可する要素が壊れます。掛け算ではなく、要素ごとに値を選びましょう。" }
+not_additive = { title = "マスクに入れる2つの値が違います。", advice = "マスクはスコアに足すものなので、許可は 0、遮断は -inf です。1 と 0 や、True と False ではありません。" }
+blocked_to_zero = { title = "遮断するスコアが 0（またはほぼ 0）です。", advice = "exp(0) = 1 なので、0 は普通のスコアです（-1e-9 もほぼ 0 です）。重みがちょうど 0 になるスコアは何でしょうか。" }
+finite_fill = { title = "-inf の代わりに有限の数を使っています。", advice = "本物のスコアがそれより小さいと、遮断したはずのキーが選ばれます。" }
+triangle_flipped = { title = "三角形の向きが逆です。", advice = "クエリが未来を見ています。行がクエリ、列がキーです。" }
+diagonal_blocked = { title = "対角成分が遮断されています。", advice = "トークンは自分自身を見てかまいません。そうでないと、先頭のトークンは何も見られません。" }
+sees_next = { title = "各トークンに次のトークンが見えています。", advice = "三角形の境界が1列ずれています。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `padding_mask(lengths, n)`
@@ -199,6 +223,22 @@ mask = padding_mask(np.array([2, 1]), 3)
 assert np.shape(mask) == (2, 1, 3), np.shape(mask)
 assert np.array_equal(mask, [[[0, 0, -np.inf]], [[0, -np.inf, -np.inf]]]), mask
 
+# %% [raw] lang="en" mistakes="padding_mask"
+r"""
+padding_rows = { title = "The mask blocks queries.", advice = "Padding must not be looked at: block keys, which are the columns." }
+padding_shape = { title = "The mask has the wrong shape.", advice = "It must be (batch, 1, n), so that one row serves all of a sentence's queries." }
+off_by_one = { title = "The edge is off by one.", advice = "Positions count from 0. Which positions does a sentence of length 1 have?" }
+padding_side = { title = "The wrong end is blocked.", advice = "The real tokens come first, and the padding after them." }
+"""
+
+# %% [raw] lang="ja" mistakes="padding_mask"
+r"""
+padding_rows = { title = "クエリを遮断しています。", advice = "パディングは「見られない」ようにするものです。遮断するのはキー、つまり列です。" }
+padding_shape = { title = "マスクの形状が違います。", advice = "1つの行を文のすべてのクエリで共有できるよう、(batch, 1, n) にします。" }
+off_by_one = { title = "境界が1つずれています。", advice = "位置は 0 から数えます。長さ 1 の文にあるのはどの位置でしょうか。" }
+padding_side = { title = "遮断する側が逆です。", advice = "本物のトークンが先で、パディングはその後ろです。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `masked_softmax(scores, mask)`
@@ -283,6 +323,28 @@ assert np.allclose(weights, [[0.119, 0, 0.881]], atol=1e-3), weights
 # [ja] 許可されたキーがない行
 weights = masked_softmax(np.zeros((2, 2)), np.array([[0, 0], [-np.inf, -np.inf]]))
 assert np.allclose(weights, [[0.5, 0.5], [0, 0]]), weights
+
+# %% [raw] lang="en" mistakes="masked_softmax"
+r"""
+mask_ignored = { title = "The mask has no effect.", advice = "Blocked keys get weight as if there were no mask. Is it used, and passed on?" }
+zero_one_added = { title = "A mask of ones and zeros is added.", advice = "That only favours the allowed keys by a point. Blocked keys must get nothing." }
+zeroed_after = { title = "The mask is applied after the softmax.", advice = "By then the blocked keys have taken their share, so the row no longer sums to 1." }
+mask_multiplied = { title = "The scores are multiplied by the mask.", advice = "That wipes out the allowed scores. What can you do with 0 that changes nothing?" }
+shift_before_mask = { title = "The maximum is taken before masking.", advice = "A large blocked score then pushes all the allowed ones down to 0." }
+blocked_row = { title = "A row with no allowed key is not zeros.", advice = "The plain formula gives NaN there, and a finite fill shares the weight among blocked keys. Such a row needs a rule of its own." }
+softmax_over_queries = { title = "Softmax runs over the wrong axis.", advice = "Each query shares its attention among the keys, so rows sum to 1, not columns." }
+"""
+
+# %% [raw] lang="ja" mistakes="masked_softmax"
+r"""
+mask_ignored = { title = "マスクが効いていません。", advice = "遮断したキーにも重みが付いています。マスクを使っているか、呼び出し先に渡しているかを確認しましょう。" }
+zero_one_added = { title = "1 と 0 のマスクを足しています。", advice = "これでは許可したキーが 1 だけ有利になるにすぎません。遮断したキーの重みは 0 にする必要があります。" }
+zeroed_after = { title = "ソフトマックスの後でマスクを適用しています。", advice = "遮断したキーがすでに重みを受け取った後なので、行の和が 1 になりません。" }
+mask_multiplied = { title = "スコアにマスクを掛けています。", advice = "これでは許可したスコアが消えてしまいます。0 を使っても値が変わらない演算は何でしょうか。" }
+shift_before_mask = { title = "マスクの前に最大値を取っています。", advice = "遮断するスコアが大きいと、許可したキーの項がすべて 0 になります。" }
+blocked_row = { title = "許可されたキーのない行が 0 になっていません。", advice = "式のままでは NaN になり、有限の値で埋めると遮断したキーに重みが付きます。この行には特別な扱いが必要です。" }
+softmax_over_queries = { title = "ソフトマックスの軸が違います。", advice = "各クエリがキーに重みを配るので、和が 1 になるのは列ではなく行です。" }
+"""
 
 # %% [markdown] lang="en"
 r"""

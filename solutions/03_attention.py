@@ -153,6 +153,42 @@ output, weights = scaled_dot_product_attention(
 )
 assert np.shape(output) == (2, 3, 6), np.shape(output)
 
+# %% [raw] lang="en" mistakes="scaled_dot_product_attention"
+r"""
+fixed_root = { title = "The scale is fixed at √2.", advice = "That fits the worked example only. Read d_k from the shape of Q." }
+no_scale = { title = "The scores are not scaled.", advice = "Without the scale, wide vectors give large scores and softmax saturates." }
+divided_by_d_k = { title = "The scores are divided by d_k itself.", advice = "d_k is their variance. To bring a spread back to 1, what do you divide by?" }
+multiplied_by_root = { title = "The scale goes the wrong way.", advice = "Scaling should make the scores smaller as d_k grows." }
+scaled_after = { title = "The scale is applied after the softmax.", advice = "The rows no longer sum to 1. It is the scores that need scaling." }
+wrong_root = { title = "The scale uses the wrong size.", advice = "d_k is the width of one query or key, not a number of tokens, d_v or d_model. It must be found in batches too." }
+q_k_swapped = { title = "Q and K are swapped.", advice = "Your scores are transposed. Row i belongs to query i." }
+transposed_batch = { title = "`.T` is used on a batch.", advice = "It reverses all the axes. Only the last two should change places." }
+dot_on_batch = { title = "`np.dot` is used on a batch.", advice = "It pairs every item of the batch with every other. You need a product that keeps the batch axes." }
+no_transpose = { title = "K is not transposed.", advice = "(n, d_k) and (m, d_k) must give (n, m)." }
+v_returned = { title = "V is returned as it is.", advice = "Each output should be a mixture of the values, made with that query's weights." }
+order_swapped = { title = "The results are in the wrong order.", advice = "Return ({{outputs}})." }
+scores_returned = { title = "Scores are returned in place of weights.", advice = "The weights are what comes out of the softmax." }
+no_softmax = { title = "The values are mixed with raw scores.", advice = "Scores must become weights that sum to 1 first." }
+"""
+
+# %% [raw] lang="ja" mistakes="scaled_dot_product_attention"
+r"""
+fixed_root = { title = "スケールが √2 に固定されています。", advice = "それが正しいのは計算例の場合だけです。d_k は Q の形状から求めてください。" }
+no_scale = { title = "スコアがスケーリングされていません。", advice = "スケーリングしないと、次元が大きいほどスコアが大きくなり、ソフトマックスが飽和します。" }
+divided_by_d_k = { title = "スコアを d_k そのもので割っています。", advice = "d_k はスコアの分散です。ばらつきを 1 に戻すには、何で割ればよいでしょうか。" }
+multiplied_by_root = { title = "スケーリングの向きが逆です。", advice = "d_k が大きいほど、スコアを小さくする必要があります。" }
+scaled_after = { title = "ソフトマックスの後でスケーリングしています。", advice = "行の和が 1 になりません。スケーリングするのはスコアです。" }
+wrong_root = { title = "スケーリングに使う大きさが違います。", advice = "d_k はクエリやキー1つの次元です。トークン数、d_v、d_model ではありません。バッチでも正しく取り出せるようにしましょう。" }
+q_k_swapped = { title = "Q と K が逆です。", advice = "スコアが転置されています。i 行目は i 番目のクエリのものです。" }
+transposed_batch = { title = "バッチに `.T` を使っています。", advice = "`.T` はすべての軸を逆順にします。入れ替えるのは最後の2つの軸だけです。" }
+dot_on_batch = { title = "バッチに `np.dot` を使っています。", advice = "`np.dot` はバッチの要素どうしをすべて組み合わせます。バッチの軸を保つ積が必要です。" }
+no_transpose = { title = "K が転置されていません。", advice = "(n, d_k) と (m, d_k) から (n, m) を作ります。" }
+v_returned = { title = "V をそのまま返しています。", advice = "各出力は、そのクエリの重みでバリューを混ぜたものです。" }
+order_swapped = { title = "返す順序が逆です。", advice = "({{outputs}}) の順で返してください。" }
+scores_returned = { title = "重みの代わりにスコアを返しています。", advice = "重みとは、ソフトマックスを通した後の値です。" }
+no_softmax = { title = "スコアのままバリューを混ぜています。", advice = "先にスコアを、和が 1 の重みに変換しましょう。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `self_attention(X, W_Q, W_K, W_V, mask=None)`
@@ -239,6 +275,20 @@ assert np.allclose(output, [[7.31], [5.0]], atol=1e-2), output
 # [ja] 因果マスクがあると、先頭のトークンには自分しか見えない
 output, weights = self_attention(X, one, one, 10 * one, causal_mask(2))
 assert np.allclose(output, [[10.0], [5.0]]), output
+
+# %% [raw] lang="en" mistakes="self_attention"
+r"""
+not_projected = { title = "X is used without its projection.", advice = "Each of Q, K and V is X seen through its own matrix." }
+wrong_matrix = { title = "One matrix is used twice.", advice = "Q, K and V each have their own." }
+matrix_side = { title = "The projection is the wrong way round.", advice = "Tokens are rows: (n, d_model) and (d_model, d_k) must give (n, d_k)." }
+"""
+
+# %% [raw] lang="ja" mistakes="self_attention"
+r"""
+not_projected = { title = "X を射影せずに使っています。", advice = "Q、K、V は、それぞれ専用の行列で X を変換したものです。" }
+wrong_matrix = { title = "同じ行列を2回使っています。", advice = "Q、K、V にはそれぞれ専用の行列があります。" }
+matrix_side = { title = "射影の掛け方が違います。", advice = "トークンは行です。(n, d_model) と (d_model, d_k) から (n, d_k) を作ります。" }
+"""
 
 # %% [markdown] lang="en"
 r"""

@@ -87,6 +87,22 @@ heads = split_heads(np.array([[0.0, 1.0], [2.0, 3.0]]), 2)
 assert np.array_equal(heads, [[[0], [2]], [[1], [3]]]), heads
 assert np.shape(split_heads(np.ones((5, 3, 8)), 4)) == (5, 4, 3, 2)
 
+# %% [raw] lang="en" mistakes="split_heads"
+r"""
+bare_reshape = { title = "The heads are split or merged by a bare reshape.", advice = "A reshape keeps the numbers in their order, so one head gets pieces of other tokens. An axis has to move as well." }
+heads_axis = { title = "The head axis is in the wrong place.", advice = "It belongs just before the tokens, after any batch axes." }
+heads_dealt = { title = "The features are dealt out like cards.", advice = "Each head should hold a run of neighbouring features." }
+no_batch = { title = "Batch axes are not handled.", advice = "Do not assume how many axes there are. Count them from the end." }
+"""
+
+# %% [raw] lang="ja" mistakes="split_heads"
+r"""
+bare_reshape = { title = "reshape だけで分割または結合しています。", advice = "reshape は数の並び順を変えないため、ヘッドに別のトークンの成分が混ざります。軸の入れ替えも必要です。" }
+heads_axis = { title = "ヘッドの軸の位置が違います。", advice = "バッチの軸の後ろ、トークンの軸の直前に置きます。" }
+heads_dealt = { title = "成分を1つずつ交互に配っています。", advice = "各ヘッドは、連続する成分のまとまりを受け持ちます。" }
+no_batch = { title = "バッチの軸に対応していません。", advice = "軸の数を決めつけず、後ろから数えてください。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `merge_heads(x)`
@@ -234,6 +250,22 @@ output, weights = multi_head_attention(eye, eye, eye, eye, eye, 2)
 assert np.allclose(weights[0], [[0.731, 0.269], [0.5, 0.5]], atol=1e-3), weights
 assert np.allclose(output, [[0.731, 0.5], [0.5, 0.731]], atol=1e-3), output
 
+# %% [raw] lang="en" mistakes="multi_head_attention"
+r"""
+model_width = { title = "The scale uses the model's width.", advice = "Each head compares vectors of its own, smaller width." }
+mask_on_heads = { title = "The mask lands on the wrong axis.", advice = "The weights have a head axis and the mask has none. When the batch is as large as the number of heads, that goes wrong without an error." }
+no_output_matrix = { title = "W_O is not used.", advice = "After merging, one more product mixes the heads." }
+heads_averaged = { title = "The heads' weights are averaged.", advice = "Return every head's weights." }
+"""
+
+# %% [raw] lang="ja" mistakes="multi_head_attention"
+r"""
+model_width = { title = "モデル全体の次元数でスケーリングしています。", advice = "各ヘッドが比べるのは、もっと次元数の小さいベクトルです。" }
+mask_on_heads = { title = "マスクが違う軸に適用されています。", advice = "重みにはヘッドの軸がありますが、マスクにはありません。バッチの大きさがヘッド数と同じだと、エラーが出ないまま間違えます。" }
+no_output_matrix = { title = "W_O を使っていません。", advice = "結合した後、もう一度行列を掛けてヘッドを混ぜます。" }
+heads_averaged = { title = "ヘッドの重みを平均しています。", advice = "すべてのヘッドの重みをそのまま返してください。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `sinusoidal_encoding(n, d)`
@@ -295,6 +327,24 @@ def sinusoidal_encoding(n, d):
 # %% tests="sinusoidal_encoding"
 table = sinusoidal_encoding(2, 4)
 assert np.allclose(table, [[0, 1, 0, 1], [0.841, 0.540, 0.010, 1.000]], atol=1e-3), table
+
+# %% [raw] lang="en" mistakes="sinusoidal_encoding"
+r"""
+column_exponent = { title = "The exponent follows the column, not the pair.", advice = "A sine and the cosine beside it share one speed." }
+wrong_frequency = { title = "The speeds are wrong.", advice = "For d = 4 they should be 1 and 0.01. Print yours." }
+not_interleaved = { title = "The two kinds of column are in two blocks.", advice = "They should alternate, so that each pair stays side by side." }
+sine_cosine_swapped = { title = "Sine and cosine are swapped.", advice = "Column 0 is a sine." }
+positions_from_one = { title = "Positions start at 1.", advice = "The first row is position 0." }
+"""
+
+# %% [raw] lang="ja" mistakes="sinusoidal_encoding"
+r"""
+column_exponent = { title = "指数が、ペアではなく列の番号に従っています。", advice = "サインとその隣のコサインは、同じ速さです。" }
+wrong_frequency = { title = "回転の速さが違います。", advice = "d = 4 なら 1 と 0.01 になるはずです。表示して確かめましょう。" }
+not_interleaved = { title = "2種類の列が、前半と後半に分かれています。", advice = "各ペアが隣り合うように、交互に並べます。" }
+sine_cosine_swapped = { title = "サインとコサインが逆です。", advice = "列 0 はサインです。" }
+positions_from_one = { title = "位置が 1 から始まっています。", advice = "最初の行は位置 0 です。" }
+"""
 
 # %% [markdown] lang="en"
 r"""
@@ -362,6 +412,24 @@ def rope(x, positions):
 # %% tests="rope"
 turned = rope(np.array([[1.0, 0.0, 0.0, 1.0]]), np.array([1]))
 assert np.allclose(turned, [[0.540, 0.841, -0.010, 1.000]], atol=1e-3), turned
+
+# %% [raw] lang="en" mistakes="rope"
+r"""
+halves_paired = { title = "The two halves are paired.", advice = "Some models do that, but here a pair is two neighbouring features. A width of 2 hides the difference." }
+turned_back = { title = "The pairs turn the wrong way.", advice = "Counter-clockwise takes [1, 0] toward [0, 1]. Look at the signs." }
+not_turned = { title = "Nothing is turned.", advice = "The result equals the input. Is the turned array the one that you return?" }
+positions_ignored = { title = "The given positions are ignored.", advice = "They need not be 0, 1, 2 and so on: with a cache they start later." }
+pair_overwritten = { title = "The second feature is computed from the new first one.", advice = "Both results need the pair as it was before the turn." }
+"""
+
+# %% [raw] lang="ja" mistakes="rope"
+r"""
+halves_paired = { title = "前半と後半の成分をペアにしています。", advice = "そうするモデルもありますが、ここでは隣り合う成分がペアです。2次元では違いが現れません。" }
+turned_back = { title = "回転の向きが逆です。", advice = "反時計回りでは、[1, 0] は [0, 1] の方向へ動きます。符号を見直しましょう。" }
+not_turned = { title = "回転していません。", advice = "結果が入力と同じです。回転した後の配列を返していますか。" }
+positions_ignored = { title = "渡された位置を使っていません。", advice = "位置は 0, 1, 2, … とは限りません。キャッシュがあれば途中から始まります。" }
+pair_overwritten = { title = "2つ目の成分を、更新後の1つ目の成分から計算しています。", advice = "どちらの結果にも、回す前の値が必要です。" }
+"""
 
 # %% [markdown] lang="en"
 r"""

@@ -87,6 +87,20 @@ def sliding_window_mask(n, window):
 mask = sliding_window_mask(3, 2)
 assert np.array_equal(mask, [[0, -np.inf, -np.inf], [0, 0, -np.inf], [-np.inf, 0, 0]]), mask
 
+# %% [raw] lang="en" mistakes="sliding_window_mask"
+r"""
+window_size = { title = "The window is off by one.", advice = "It counts the query itself." }
+window_future = { title = "The window reaches into the future.", advice = "It only looks back." }
+window_ignored = { title = "The window has no effect.", advice = "This is the plain causal mask. Keys that are too old must be blocked too." }
+"""
+
+# %% [raw] lang="ja" mistakes="sliding_window_mask"
+r"""
+window_size = { title = "ウィンドウの幅が1つずれています。", advice = "幅にはクエリ自身も含みます。" }
+window_future = { title = "ウィンドウが未来に及んでいます。", advice = "見るのは手前だけです。" }
+window_ignored = { title = "ウィンドウが効いていません。", advice = "これは通常の因果マスクです。古すぎるキーも遮断します。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `cached_attention(Q, K, V, K_cache, V_cache)`
@@ -173,6 +187,24 @@ output, K_cache, V_cache = cached_attention(zero, zero, zero + 4, zero, zero + 2
 assert np.allclose(output, [[3]]), output
 assert np.array_equal(V_cache, [[2], [4]]), V_cache
 
+# %% [raw] lang="en" mistakes="cached_attention"
+r"""
+cache_anchor = { title = "The causal mask starts at the first key.", advice = "The new tokens come after the cached ones, so even the first of them sees the whole cache." }
+cache_no_mask = { title = "New tokens see later new tokens.", advice = "One token at a time hides this. With several, a mask is needed even when there is a cache." }
+cache_order = { title = "The new tokens are put before the cache.", advice = "Earlier tokens come first." }
+cache_axis = { title = "The caches are joined along the first axis.", advice = "With batch axes in front, that is not the tokens' axis." }
+cache_not_grown = { title = "The returned caches are incomplete.", advice = "They must hold the old tokens and the new ones." }
+"""
+
+# %% [raw] lang="ja" mistakes="cached_attention"
+r"""
+cache_anchor = { title = "因果マスクが先頭のキーから始まっています。", advice = "新しいトークンはキャッシュの後ろに来るので、その最初のトークンにもキャッシュ全体が見えます。" }
+cache_no_mask = { title = "新しいトークンから、その後ろの新しいトークンが見えています。", advice = "1トークンずつ処理する場合には、この誤りは現れません。複数の場合は、キャッシュがあってもマスクが必要です。" }
+cache_order = { title = "新しいトークンをキャッシュの前に置いています。", advice = "古いトークンが先です。" }
+cache_axis = { title = "最初の軸でキャッシュをつないでいます。", advice = "バッチの軸があると、それはトークンの軸ではありません。" }
+cache_not_grown = { title = "返したキャッシュが不完全です。", advice = "古いトークンと新しいトークンの両方を含めます。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `online_softmax_step(state, scores, V)`
@@ -257,6 +289,26 @@ one = np.ones((1, 1))
 top, total, accumulator = online_softmax_step((np.zeros(1), np.ones(1), one), one, one)
 assert np.shape(top) == np.shape(total) == (1,), (np.shape(top), np.shape(total))
 assert np.allclose([top[0], total[0], accumulator[0, 0]], [1, 1.368, 1.368], atol=1e-3)
+
+# %% [raw] lang="en" mistakes="online_softmax_step"
+r"""
+blocked_tile = { title = "A wholly blocked first tile gives NaN.", advice = "-inf minus -inf is NaN. A query that has seen no key yet needs a rule of its own." }
+not_rescaled = { title = "Earlier sums are not rescaled when the maximum rises.", advice = "Both the total and the accumulator were measured against the old maximum." }
+rescaled_backwards = { title = "Earlier sums are rescaled the wrong way.", advice = "When the maximum rises, they should shrink." }
+factor_axis = { title = "The rescaling factor lines up with the wrong axis.", advice = "There is one factor for each query, and it has to spread along that query's row of the accumulator." }
+old_max_forgotten = { title = "The earlier maximum is forgotten.", advice = "The running maximum covers every tile so far." }
+divided_early = { title = "The accumulator is divided by the total.", advice = "That happens once, after the last tile." }
+"""
+
+# %% [raw] lang="ja" mistakes="online_softmax_step"
+r"""
+blocked_tile = { title = "最初のタイルがすべて遮断されていると NaN になります。", advice = "-inf から -inf を引くと NaN です。まだキーを見ていないクエリは、別に扱う必要があります。" }
+not_rescaled = { title = "最大値が更新されたとき、それまでの和を補正していません。", advice = "合計も重み付き和も、古い最大値を基準にした値です。" }
+rescaled_backwards = { title = "補正の向きが逆です。", advice = "最大値が大きくなれば、それまでの和は小さくなるはずです。" }
+factor_axis = { title = "補正の係数が、違う軸に対応しています。", advice = "係数はクエリごとに1つです。重み付き和の、そのクエリの行全体に掛かるようにしましょう。" }
+old_max_forgotten = { title = "それまでの最大値を使っていません。", advice = "最大値は、これまでのすべてのタイルについて取ります。" }
+divided_early = { title = "重み付き和を合計で割っています。", advice = "割るのは、最後のタイルの後の1回だけです。" }
+"""
 
 # %% [markdown] lang="en"
 r"""

@@ -105,6 +105,24 @@ def softmax_backward(weights, grad_weights):
 grad = softmax_backward(np.array([[0.5, 0.5]]), np.array([[1.0, 0.0]]))
 assert np.allclose(grad, [[0.25, -0.25]]), grad
 
+# %% [raw] lang="en" mistakes="softmax_backward"
+r"""
+jacobian_diagonal = { title = "Only the term with i = j is used.", advice = "A score also changes every other weight of its row, through the total." }
+total_ignored = { title = "Softmax's total is ignored.", advice = "This is the gradient of the numerator alone." }
+unweighted_mean = { title = "The row's sum lacks its weights.", advice = "Each gradient in that sum counts as much as its weight." }
+sum_over_everything = { title = "One sum is used for the whole array.", advice = "Each row has its own softmax, and so its own sum." }
+gradient_sign = { title = "The gradient has the wrong sign.", advice = "Raising a score raises its own weight." }
+"""
+
+# %% [raw] lang="ja" mistakes="softmax_backward"
+r"""
+jacobian_diagonal = { title = "i = j の項しか使っていません。", advice = "スコアは、分母を通じて同じ行のほかの重みも変えます。" }
+total_ignored = { title = "ソフトマックスの分母を考えていません。", advice = "これは分子だけの勾配です。" }
+unweighted_mean = { title = "行の和に重みが掛かっていません。", advice = "和の中の各勾配は、その重みの分だけ効きます。" }
+sum_over_everything = { title = "配列全体で1つの和を使っています。", advice = "ソフトマックスは行ごとなので、和も行ごとに求めます。" }
+gradient_sign = { title = "勾配の符号が逆です。", advice = "スコアを上げると、その重みは増えます。" }
+"""
+
 # %% [markdown] lang="en"
 r"""
 ## `attention_backward(Q, K, V, grad_output)`
@@ -199,6 +217,20 @@ grad_Q, grad_K, grad_V = attention_backward(one, np.zeros((2, 1)), np.array([[1.
 assert np.allclose(grad_Q, [[0]]), grad_Q
 assert np.allclose(grad_K, [[0.25], [-0.25]]), grad_K
 assert np.allclose(grad_V, [[0.5], [0.5]]), grad_V
+
+# %% [raw] lang="en" mistakes="attention_backward"
+r"""
+gradient_unscaled = { title = "The scale is missing from the gradients for Q and K.", advice = "The forward pass divides the scores, so the backward pass goes through that step too. A width of 1 hides this." }
+softmax_skipped = { title = "The gradient does not pass through softmax.", advice = "You have the gradient for the weights. The scores are one step farther back." }
+gradient_transpose = { title = "A transpose is missing or misplaced.", advice = "Each gradient has the shape of what it belongs to. Try n different from m." }
+"""
+
+# %% [raw] lang="ja" mistakes="attention_backward"
+r"""
+gradient_unscaled = { title = "Q と K の勾配にスケーリングが掛かっていません。", advice = "順伝播でスコアを割っているので、逆伝播もそのステップを通ります。d_k = 1 では違いが現れません。" }
+softmax_skipped = { title = "勾配がソフトマックスを通っていません。", advice = "求めたのは重みの勾配です。スコアは、もう1ステップ手前にあります。" }
+gradient_transpose = { title = "転置がないか、位置が違います。", advice = "勾配の形状は、対応する配列と同じです。n と m が異なる例で試しましょう。" }
+"""
 
 # %% [markdown] lang="en"
 r"""

@@ -1,3 +1,5 @@
+"""The Exercises page: each assignment's notebook and points, and a sample of the feedback."""
+
 import numpy as np
 import streamlit as st
 
@@ -5,7 +7,13 @@ from attn_app import settings
 from attn_app.charts import heatmap
 from attn_app.ui.lesson import Lesson
 from attn_course.catalog import ASSIGNMENTS, WRITTEN_POINTS
-from attn_course.judge import EXERCISES, describe, judge_callable
+from attn_course.judge import (
+    EXERCISES,
+    describe,
+    give_verdict,
+    make_cases,
+    run_case,
+)
 from attn_course.judge.exercises import automatic_points
 from attn_course.judge.types import ASPECTS
 from attn_course.translation import translate
@@ -16,9 +24,11 @@ t = page.t
 
 @st.cache_resource(max_entries=16, show_spinner=False)
 def sample_feedback(mistake: str, lang: str) -> str:
-    """The real judge, on one of its own imitations of a mistake."""
-    wrong = dict(reversed(EXERCISES["softmax"].mistakes))[mistake]
-    return describe(judge_callable("softmax", wrong), lang)
+    """Return what the judge says of its own first imitation of a mistake in softmax."""
+    imitation = next(wrong for id_, wrong in EXERCISES["softmax"].mistakes if id_ == mistake)
+    cases = make_cases("softmax")
+    results = [run_case(imitation, case) for case in cases]
+    return describe(give_verdict("softmax", cases, results), lang)
 
 
 name = page.select("assignment", list(ASSIGNMENTS), label=lambda n: t(f"assignments.{n}.title"))

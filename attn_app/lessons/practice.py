@@ -1,3 +1,5 @@
+"""The Practice page: write an exercise in the browser, have it judged, and download the work."""
+
 import os
 from pathlib import Path
 
@@ -34,16 +36,40 @@ component = st.components.v2.component(
 )
 
 
-def replied() -> None:
-    if (reply := st.session_state[key].get("reply")) is not None:
-        st.session_state.practice = (
-            name,
-            None if reply == "offline" else replies.judge_reply(name, reply),
-        )
+def store_result() -> None:
+    """Judge the browser's reply and keep the result, which is None if Python did not load."""
+    reply = st.session_state[key].get("reply")
+    if reply == "offline":
+        st.session_state.practice = name, None
+    elif reply is not None:
+        st.session_state.practice = name, replies.judge_reply(name, reply)
 
 
-last, outcome = st.session_state.get("practice", (None, None))
-outcome = outcome if last == name else None
+def show_result(result: replies.PracticeResult) -> None:
+    """Show which aspects passed, the first two mistakes, and what the code printed."""
+    verdict = result.verdict
+    ticks = " · ".join(
+        f"{'✓' if passed else '✗'} {translate(t.lang, f'aspects.{aspect}')}"
+        for aspect, passed in verdict.aspects.items()
+    )
+    if verdict.passed:
+        st.success(f"**{t('right')}**  \n{ticks}")
+    else:
+        st.error(f"**{t('wrong')}**  \n{ticks}")
+    for finding in verdict.findings[:2]:
+        explanation = explain(name, finding, t.lang)
+        st.markdown(f"**{explanation.title}**  \n{explanation.advice}")
+        if explanation.rows:  # these may hold the learner's text
+            example = "\n".join(f"# {label}\n{text}" for label, text in explanation.rows)
+            st.code(example, None, wrap_lines=True)
+    if result.printed:
+        page.caption("printed")
+        st.code(result.printed, None, wrap_lines=True)
+
+
+last_run, result = st.session_state.get("practice", (None, None))
+if last_run != name:
+    result = None
 left, right = st.columns(2, gap="medium")
 with left:
     st.container(key="task").markdown(task.text, unsafe_allow_html=True)  # our own text
@@ -56,10 +82,10 @@ with right:
         "given": task.given,
         "cases": replies.cases_for_browser(name),
         "functions": assignment.functions,
-        "passed": outcome.verdict.passed if outcome else None,
+        "passed": result.verdict.passed if result else None,
         "url": os.environ.get("ATTN_PYODIDE_URL", PYODIDE).rstrip("/") + "/",
         "wire": Path(wire.__file__).read_text("utf-8"),
-        "runner": read_static("in_browser.txt"),
+        "runner": read_static("practice_worker.txt"),
         "seconds": SECONDS,
         "limit": replies.MAX_REPLY,
         "say": {
@@ -67,45 +93,28 @@ with right:
             for word in ("editor", "run", "restart", "starting", "running", "keys")
         },
     }
-    component(key=key, data=data, on_reply_change=replied)
+    component(key=key, data=data, on_reply_change=store_result)
     with st.container(key="verdict"):
-        if last == name and not outcome:
+        if last_run == name and not result:
             st.warning(t("offline"))
             notebook = assignment.student_notebook(t.lang).read_bytes()
             st.download_button(t("blank", file=assignment.notebook), notebook, assignment.notebook)
-        elif outcome:
-            verdict = outcome.verdict
-            marks = (
-                f"{'✓' if ok else '✗'} {translate(t.lang, f'aspects.{a}')}"
-                for a, ok in verdict.aspects.items()
-            )
-            (st.success if verdict.passed else st.error)(
-                f"**{t('right' if verdict.passed else 'wrong')}**  \n{' · '.join(marks)}"
-            )
-            for found in (explain(name, finding, t.lang) for finding in verdict.findings[:2]):
-                st.markdown(f"**{found.title}**  \n{found.advice}")
-                if found.rows:  # these may hold the learner's text
-                    st.code(
-                        "\n".join(f"# {label}\n{text}" for label, text in found.rows),
-                        None,
-                        wrap_lines=True,
-                    )
-            if outcome.printed:
-                page.caption("printed")
-                st.code(outcome.printed, None, wrap_lines=True)
+        elif result:
+            show_result(result)
     page.caption("helpers")
 
 page.markdown("sentence")
-words, expected = demos.words(), replies.right_table(name)
-rows, columns = words[-len(expected) :], words if expected.shape[1] > 1 else ["H"]
-are_weights = name not in ("attention_entropy", "softmax_backward")
-tables = {"yours": outcome.table if outcome else None, "expected": expected}
+words, demo, expected = demos.words(), demos.demo_of(name), demos.expected_table(name)
+rows, columns = words[-len(expected) :], demo.columns or words
+tables = {"yours": result.table if result else None, "expected": expected}
 for column, (side, table) in zip(st.columns(2), tables.items(), strict=True):
     with column:
         if table is None:
             st.info(t("no_table"))
         else:
-            page.figure(side, heatmap(table, rows, columns, weights=are_weights, sentence=False))
+            page.figure(
+                side, heatmap(table, rows, columns, weights=demo.are_weights, sentence=False)
+            )
 
 page.markdown("hand_in")
 st.markdown(task.question)

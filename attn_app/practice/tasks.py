@@ -10,6 +10,8 @@ from attn_course.catalog import ASSIGNMENTS, ROOT, Assignment
 
 @dataclass(frozen=True)
 class Task:
+    """What the Practice page needs from the notebook, for one function."""
+
     assignment: Assignment
     text: str
     stub: str
@@ -19,6 +21,7 @@ class Task:
 
 @cache
 def task_of(function: str, lang: str) -> Task:
+    """Return a function's task in one language."""
     assignment = next(a for a in ASSIGNMENTS.values() if function in a.functions)
     solutions = ROOT / "solutions" / lang / assignment.name / assignment.notebook
     handed_out, solved = (
@@ -26,12 +29,14 @@ def task_of(function: str, lang: str) -> Task:
         for path in (assignment.student_notebook(lang), solutions)
     )
     order = list(handed_out)
-    text, question = (handed_out[order[order.index(name) - 1]] for name in (function, "explain"))
+    # A task or a question is the cell just above its answer.
+    text = handed_out[order[order.index(function) - 1]]
+    question = handed_out[order[order.index("explain") - 1]]
     earlier = assignment.functions[: assignment.functions.index(function)]
     given = "\n\n".join(solved[name] for name in ("setup", *earlier))
     return Task(assignment, _for_page(text), handed_out[function], given, _for_page(question))
 
 
 def _for_page(text: str) -> str:
-    """Without its heading, and with display formulas on lines of their own, as Streamlit needs."""
+    """Drop a cell's heading, and put display formulas on lines of their own for Streamlit."""
     return re.sub(r"\$\$(.+?)\$\$", r"$$\n\1\n$$", text.partition("\n")[2].strip(), flags=re.S)

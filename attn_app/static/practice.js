@@ -31,6 +31,7 @@ const stored = {
   },
 };
 
+// Returns the worker in which Python runs, and starts it if there is none.
 function python(data) {
   return (shared.python ??= new Promise((resolve, reject) => {
     const worker = new Worker(URL.createObjectURL(new Blob([WORKER], { type: "text/javascript" })), { type: "module" });
@@ -46,7 +47,7 @@ function python(data) {
   }));
 }
 
-// A loop cannot be interrupted, so the worker is replaced.
+// Runs one job and returns its reply. A loop cannot be interrupted, so a stuck worker is replaced.
 function execute(worker, job, data) {
   return new Promise((resolve) => {
     const stop = (why) => {
@@ -66,8 +67,10 @@ function execute(worker, job, data) {
   });
 }
 
+// Draws the editor and its buttons. `send` takes each run's reply to the server.
 async function workbench(box, root, data, send) {
   const { name, say } = data;
+  // The editor is another component, which may load before this one or after it.
   if (!window.makeEditor) await new Promise((go) => addEventListener("editor-ready", go, { once: true }));
   const save = (code) => stored.set(`draft/${name}`, code);
   const doc = stored.get(`draft/${name}`) ?? data.stub;
@@ -101,6 +104,7 @@ async function workbench(box, root, data, send) {
   }
 }
 
+// Draws the written answer, and a button that saves the notebook with the drafts filled in.
 function handIn(box, data) {
   const key = `written/${data.assignment}`;
   const text = add(box, "textarea", { value: stored.get(key) ?? "", ariaLabel: data.say.written, maxLength: 10000 });

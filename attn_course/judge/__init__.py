@@ -1,4 +1,4 @@
-"""One judge for every place where a student's function runs.
+"""The judge, which gives a verdict on a student's function wherever that function runs.
 
 It works in two pure steps, with only plain data in between:
 

@@ -1,4 +1,4 @@
-"""When two results count as the same."""
+"""Compare a student's result with the expected one."""
 
 from typing import Any
 
@@ -13,16 +13,22 @@ Floats = NDArray[np.float64]
 
 
 def as_array(value: Any) -> Floats | None:
-    """Real numbers as plain floats, so that no object can answer `==` for itself."""
+    """Return real numbers as a float array, and None for anything else.
+
+    The copy is a plain array, so that no object can answer `==` for itself.
+    """
     try:
         array = np.asarray(value)
     except (ValueError, TypeError):
         return None
-    return array.astype(np.float64) if array.dtype.kind in "biuf" else None
+    if array.dtype.kind not in "biuf":
+        return None
+    with np.errstate(all="ignore"):  # casting a signalling NaN warns
+        return array.astype(np.float64)
 
 
 def as_outputs(exercise: Exercise, value: Any) -> list[Floats] | None:
-    """The arrays that a call returned, or None if it returned something else."""
+    """Return the arrays that a call returned, or None if it returned something else."""
     count = len(exercise.outputs)
     if count and not (isinstance(value, tuple | list) and len(value) == count):
         return None
@@ -31,29 +37,30 @@ def as_outputs(exercise: Exercise, value: Any) -> list[Floats] | None:
     return found if len(found) == len(arrays) else None
 
 
-def matches(exercise: Exercise, case: Case, a: Floats, b: Floats) -> NDArray[np.bool]:
-    """Entry by entry, for arrays of one shape."""
+def close_entries(exercise: Exercise, case: Case, a: Floats, b: Floats) -> NDArray[np.bool]:
+    """Return which entries of two arrays of one shape agree within the tolerance."""
     is_float32 = any(getattr(value, "dtype", None) == np.float32 for value in case.inputs)
-    atol = max(exercise.atol, FLOAT32_ATOL * is_float32)
+    atol = max(exercise.atol, FLOAT32_ATOL) if is_float32 else exercise.atol
     with np.errstate(all="ignore"):
         return np.asarray(np.isclose(a, b, rtol=RTOL, atol=atol, equal_nan=True))
 
 
-def same(exercise: Exercise, case: Case, actual: Result, expected: Result) -> bool:
+def same_result(exercise: Exercise, case: Case, actual: Result, expected: Result) -> bool:
+    """Return whether two calls gave the same arrays, or raised the same type of error."""
     if actual.error or expected.error:
         return actual.error == expected.error
-    ours, theirs = as_outputs(exercise, expected.value), as_outputs(exercise, actual.value)
-    if ours is None or theirs is None:
+    wanted, got = as_outputs(exercise, expected.value), as_outputs(exercise, actual.value)
+    if wanted is None or got is None:
         return False
     # Shapes first: broadcasting would let a wrong shape through.
     return all(
-        a.shape == b.shape and matches(exercise, case, a, b).all()
-        for a, b in zip(theirs, ours, strict=True)
+        a.shape == b.shape and close_entries(exercise, case, a, b).all()
+        for a, b in zip(got, wanted, strict=True)
     )
 
 
 def changed_input(case: Case, result: Result) -> int | None:
-    """The position of the first argument that the call changed."""
+    """Return the position of the first argument that the call changed, if any."""
     for position, (before, after) in enumerate(zip(case.inputs, result.after, strict=False)):
         if _differs(before, after):
             return position

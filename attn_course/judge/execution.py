@@ -1,4 +1,4 @@
-"""Call a function in this process and record what came of it."""
+"""Run one case in this process."""
 
 import copy
 
@@ -9,11 +9,9 @@ from attn_course.judge.wire import error_detail
 
 
 def run_case(function: Function, case: Case) -> Result:
-    """The function gets copies, so the case stays as it was."""
-    args, kwargs = (
-        [*map(copy.deepcopy, case.args)],
-        {k: copy.deepcopy(v) for k, v in case.kwargs.items()},
-    )
+    """Call the function with copies of the case's arguments, and return what came of it."""
+    args = [copy.deepcopy(value) for value in case.args]
+    kwargs = {name: copy.deepcopy(value) for name, value in case.kwargs.items()}
     after = (*args, *kwargs.values())
     try:
         with np.errstate(all="ignore"):

@@ -1,4 +1,4 @@
-"""A verdict in words: the mistake, a tiny example, and the lesson to read again."""
+"""Put a verdict into words: the mistake, a tiny example, and the lesson to read again."""
 
 import inspect
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from attn_course.catalog import LESSON_OF_MISTAKE
-from attn_course.judge.compare import as_outputs, changed_input, matches
+from attn_course.judge.compare import as_outputs, changed_input, close_entries
 from attn_course.judge.exercises import EXERCISES
 from attn_course.judge.types import STOPS, UNCHANGED, Exercise, Finding, Verdict
 from attn_course.translation import translate
@@ -17,6 +17,8 @@ Row = tuple[str, str]
 
 @dataclass(frozen=True)
 class Explanation:
+    """One finding in words, ready for a terminal or a page."""
+
     title: str
     advice: str
     rows: list[Row]  # the example, as labels and preformatted text
@@ -25,7 +27,7 @@ class Explanation:
 
 
 def describe(verdict: Verdict, lang: str = "en", aspect: str | None = None) -> str:
-    """Plain text for the whole verdict, or for one aspect's test cell."""
+    """Return the whole verdict, or one aspect of it, as plain text."""
     findings = [f for f in verdict.findings if f.aspect == aspect] or verdict.findings
     blocks = [_as_text(explain(verdict.function, finding, lang)) for finding in findings]
     if verdict.replaced:
@@ -34,6 +36,7 @@ def describe(verdict: Verdict, lang: str = "en", aspect: str | None = None) -> s
 
 
 def explain(function: str, finding: Finding, lang: str) -> Explanation:
+    """Return the words for one finding about a function."""
     exercise = EXERCISES[function]
     kind = finding.mistake or ("raised" if finding.actual.error else "unknown")
     title = translate(lang, f"mistakes.{kind}.title")
@@ -44,6 +47,7 @@ def explain(function: str, finding: Finding, lang: str) -> Explanation:
 
 
 def _example(exercise: Exercise, finding: Finding, lang: str) -> list[Row]:
+    """Return the finding's input, both results and their first difference, as rows."""
     case, actual = finding.case, finding.actual
 
     def row(label: str, text: str) -> Row:
@@ -68,21 +72,23 @@ def _example(exercise: Exercise, finding: Finding, lang: str) -> list[Row]:
     if outputs is None:
         return [*rows, row("yours", _show(actual.value))]
     rows.append(row("yours", "\n".join(map(_show, outputs, labels))))
-    for label, ours, theirs in zip(labels, expected, outputs, strict=True):
-        if ours.shape != theirs.shape:
-            text = translate(lang, "feedback.shapes", yours=theirs.shape, expected=ours.shape)
+    for label, wanted, got in zip(labels, expected, outputs, strict=True):
+        if wanted.shape != got.shape:
+            text = translate(lang, "feedback.shapes", yours=got.shape, expected=wanted.shape)
             return [*rows, row("difference", f"{label} {text}".strip())]
-        if not (agree := matches(exercise, case, theirs, ours)).all():
+        if not (agree := close_entries(exercise, case, got, wanted)).all():
             index = np.unravel_index(agree.argmin(), agree.shape)
             place = f"{label}{[int(i) for i in index] or ''}" or translate(lang, "feedback.result")
+            # Adding 0 turns -0.0 into 0.0.
             text = translate(
-                lang, "feedback.entries", yours=theirs[index] + 0, expected=ours[index] + 0
+                lang, "feedback.entries", yours=got[index] + 0, expected=wanted[index] + 0
             )
             return [*rows, row("difference", f"{place} {text}".strip())]
     return rows
 
 
 def _show(value: Any, name: str = "") -> str:
+    """Return a value as short text, in the form `name = value` if it has a name."""
     prefix = f"{name} = " if name else ""
     if isinstance(value, tuple) and name:
         return "\n".join(_show(part, f"{name}[{at}]") for at, part in enumerate(value[:5]))
@@ -97,9 +103,12 @@ def _show(value: Any, name: str = "") -> str:
         max_line_width=90,
         formatter={"float_kind": lambda x: f"{x + 0:.5g}" if abs(x) >= 1 else f"{x + 0:.3g}"},
     )
-    note = f"  # shape {value.shape}" if value.ndim > 2 or value.size > 40 else ""
-    note += "  # integers" if value.dtype.kind == "i" else ""
-    return prefix + text.replace("\n\n", "\n")[:1500] + note
+    text = prefix + text.replace("\n\n", "\n")[:1500]
+    if value.ndim > 2 or value.size > 40:
+        text += f"  # shape {value.shape}"
+    if value.dtype.kind == "i":
+        text += "  # integers"
+    return text
 
 
 def _as_text(explanation: Explanation) -> str:

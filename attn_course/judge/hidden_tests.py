@@ -1,4 +1,4 @@
-"""The judge for a function in this process. The notebooks' hidden tests call `check`."""
+"""`check`, which the notebooks' hidden tests call, and the judge for a local function."""
 
 import contextlib
 import io
@@ -19,6 +19,11 @@ remote_check: ContextVar[Callable[[str, str | None], None] | None] = ContextVar(
 
 
 def judge_callable(name: str, function: Function, seed: int = PUBLIC_SEED) -> Verdict:
+    """Run a function on all its cases in this process, and return the verdict.
+
+    It silences prints and warnings for the whole process meanwhile, so a threaded server must call
+    `run_case` and `give_verdict` instead.
+    """
     cases, sink = make_cases(name, seed), io.StringIO()
     # nbgrader fails a test that writes to stderr, and a warning is no mistake.
     with (
@@ -39,5 +44,6 @@ def check(name: str, function: Function, aspect: str | None = None, lang: str = 
 
 
 def require(verdict: Verdict, aspect: str | None, lang: str) -> None:
+    """Raise an AssertionError that explains the verdict, unless this aspect (or all) passed."""
     if not (verdict.aspects[aspect] if aspect else verdict.passed):
         raise AssertionError(describe(verdict, lang, aspect))

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from attn_core import AttentionTrace
+from attn_core.support.arrays import Array
 from attn_course.catalog import LESSON_OF_FUNCTION
 
+# An aspect is one side of an answer, with a hidden test and points of its own.
 VALUES, SHAPES, EXTREMES, UNCHANGED = ASPECTS = ("values", "shapes", "extremes", "unchanged")
 Function = Callable[..., Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One call to make."""
+    """One call to make: its arguments, and the aspect that it tests."""
 
     aspect: str
     args: tuple[Any, ...]
@@ -22,11 +25,12 @@ class Case:
 
     @property
     def inputs(self) -> tuple[Any, ...]:
+        """All the arguments, the positional ones first."""
         return (*self.args, *self.kwargs.values())
 
 
 def case(aspect: str, *args: Any, **kwargs: Any) -> Case:
-    """A Case, with lists standing for float arrays."""
+    """Return a Case, turning each list among the arguments into a float array."""
 
     def convert(value: Any) -> Any:
         return np.array(value, dtype=float) if isinstance(value, list) else value
@@ -49,19 +53,32 @@ STOPS = ("timeout", "crash", "missing", "syntax_error", "not_plain")
 
 
 @dataclass(frozen=True, eq=False)
-class Exercise:
-    """All that the judge knows about one function."""
+class Demo:
+    """A call on a real sentence, whose result the Practice page draws as a heatmap."""
 
-    reference: Function
-    points: Mapping[str, int]
+    args: tuple[Any, ...]
+    # Turns the result into rows for the last tokens, or all, with a column for each token.
+    to_table: Callable[[Any], Array] = np.asarray
+    columns: tuple[str, ...] = ()  # their labels, if they are not the tokens
+    are_weights: bool = True  # False if the entries need not lie from 0 to 1
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    """One function that students write: its reference, points, cases and known mistakes."""
+
+    reference: Function  # the right answer, from attn_core
+    points: Mapping[str, int]  # by aspect
     cases: Callable[[np.random.Generator], Iterator[Case]]
-    mistakes: Sequence[tuple[str, Function]]  # an id may have several forms
+    mistakes: Sequence[tuple[str, Function]]  # ids and imitations; an id may have several
+    demo: Callable[[AttentionTrace], Demo]  # from a real head, whose V is the identity matrix
     outputs: tuple[str, ...] = ()  # their names, if it returns several arrays
     needs: tuple[str, ...] = ()  # earlier exercises that an answer may call
     atol: float = 1e-8
 
     @property
     def name(self) -> str:
+        """The function's name."""
         return self.reference.__name__
 
     @property
@@ -83,15 +100,19 @@ class Finding:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The judgement of one function: which aspects passed, and why the others failed."""
+
     function: str
-    aspects: Mapping[str, bool]
+    aspects: Mapping[str, bool]  # whether each passed
     findings: Sequence[Finding]  # one per cause, the most basic first
     replaced: tuple[str, ...] = ()  # wrong helpers that were swapped for right ones
 
     @property
     def passed(self) -> bool:
+        """Whether every aspect passed."""
         return all(self.aspects.values())
 
     @property
     def mistake(self) -> str | None:
+        """The id of the most basic mistake, if the judge could name it."""
         return self.findings[0].mistake if self.findings else None

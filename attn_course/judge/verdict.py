@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from attn_course.judge.compare import as_outputs, changed_input, same
+from attn_course.judge.compare import as_outputs, changed_input, same_result
 from attn_course.judge.execution import run_case
 from attn_course.judge.exercises import EXERCISES
 from attn_course.judge.types import (
@@ -20,7 +20,7 @@ from attn_course.judge.types import (
     Verdict,
 )
 
-_ERRORS = {
+_MISTAKE_OF_ERROR = {
     "NotImplementedError": "not_written",
     "NameError": "undefined_name",
     "UnboundLocalError": "undefined_name",
@@ -30,10 +30,11 @@ _ERRORS = {
 
 
 def give_verdict(name: str, cases: Sequence[Case], results: Sequence[Result]) -> Verdict:
+    """Return the verdict on a function's results, of which there is one for each case."""
     exercise = EXERCISES[name]
     actual = dict(zip(cases, results, strict=True))
-    expected = _results(exercise.reference, tuple(cases))
-    wrong = [c for c in cases if not same(exercise, c, actual[c], expected[c])]
+    expected = _cached_results(exercise.reference, tuple(cases))
+    wrong = [c for c in cases if not same_result(exercise, c, actual[c], expected[c])]
     changed = [c for c in cases if changed_input(c, actual[c]) is not None]
 
     aspects: dict[str, bool] = {}
@@ -47,7 +48,7 @@ def give_verdict(name: str, cases: Sequence[Case], results: Sequence[Result]) ->
             mistake, shown = _diagnose(exercise, actual, wrong, failed)
             unexplained.difference_update(shown)
             if mistake not in [f.mistake for f in findings] and (mistake or not findings):
-                example = min((c for c in shown if c in failed), key=_size)
+                example = min((c for c in shown if c in failed), key=case_size)
                 findings.append(
                     Finding(aspect, mistake, example, expected[example], actual[example])
                 )
@@ -55,7 +56,7 @@ def give_verdict(name: str, cases: Sequence[Case], results: Sequence[Result]) ->
         # Doing nothing leaves the arguments alone too, and must earn nothing.
         aspects[UNCHANGED] = not changed and any(aspects.values())
     if changed:
-        example = min(changed, key=_size)
+        example = min(changed, key=case_size)
         findings.append(
             Finding(UNCHANGED, "changed_argument", example, expected[example], actual[example])
         )
@@ -65,41 +66,47 @@ def give_verdict(name: str, cases: Sequence[Case], results: Sequence[Result]) ->
 def _diagnose(
     exercise: Exercise, actual: dict[Case, Result], wrong: list[Case], failed: list[Case]
 ) -> tuple[str | None, list[Case]]:
-    """The mistake that best explains one aspect's failures, and the cases that show it."""
-    plain = {c: _evident_mistake(exercise, actual[c]) for c in wrong}
-    if first := next(filter(None, map(plain.get, failed)), None):
-        return first, [c for c in wrong if plain[c] == first]
+    """Return the mistake that best explains one aspect's failures, and the cases that show it.
+
+    `wrong` holds every case that failed, and `failed` those of this aspect.
+    """
+    evident = {c: _evident_mistake(exercise, actual[c]) for c in wrong}
+    if first := next(filter(None, map(evident.get, failed)), None):
+        return first, [c for c in wrong if evident[c] == first]
 
     best: tuple[str | None, list[Case]] = (None, failed)
     best_rank = (0, 0)
-    for mistake, form in (*exercise.mistakes, *_roundings(exercise)):
-        imitation = _results(form, tuple(actual))
-        here = [c for c in failed if same(exercise, c, actual[c], imitation[c])]
-        if 2 * len(here) <= len(failed):
+    for mistake, imitate in (*exercise.mistakes, *_roundings(exercise)):
+        imitation = _cached_results(imitate, tuple(actual))
+        explained = [c for c in failed if same_result(exercise, c, actual[c], imitation[c])]
+        if 2 * len(explained) <= len(failed):
             continue
-        agree = [c for c in actual if same(exercise, c, actual[c], imitation[c])]
+        agree = [c for c in actual if same_result(exercise, c, actual[c], imitation[c])]
         # It must not predict a failure that the student does not have.
         if any(c.aspect == failed[0].aspect and c not in wrong and c not in agree for c in actual):
             continue
         # Many things raise a ValueError, so errors alone convince only if all else agrees.
         weak = len(agree) < 0.8 * len(actual) or all(actual[c].error for c in agree)
-        if all(actual[c].error for c in here) and (
-            weak or not any(_worded_alike(actual[c], imitation[c]) for c in here)
+        if all(actual[c].error for c in explained) and (
+            weak or not any(_worded_alike(actual[c], imitation[c]) for c in explained)
         ):
             continue
-        if (rank := (len(here), len(agree))) > best_rank:
+        if (rank := (len(explained), len(agree))) > best_rank:
             best, best_rank = (mistake, [c for c in agree if c in wrong]), rank
     return best
 
 
 def _worded_alike(actual: Result, imitation: Result) -> bool:
-    """A failed concatenation is not a failed product. An imitation with no message fits any."""
+    """Return whether two errors' messages begin alike. An empty imitation fits any.
+
+    This tells a failed concatenation from a failed product, which both raise a ValueError.
+    """
     return actual.detail.startswith(imitation.detail.split("\n")[0][:12])
 
 
 @cache
 def _roundings(exercise: Exercise) -> list[tuple[str, Function]]:
-    """Any function's result can be rounded."""
+    """Return imitations of a rounded result, a mistake that any exercise allows."""
 
     def rounded(digits: int, *args: Any, **kwargs: Any) -> Any:
         value = exercise.reference(*args, **kwargs)
@@ -109,10 +116,11 @@ def _roundings(exercise: Exercise) -> list[tuple[str, Function]]:
 
 
 def _evident_mistake(exercise: Exercise, result: Result) -> str | None:
+    """Return the mistake that a result shows by itself, with no imitation needed."""
     if result.error in STOPS:
         return result.error
     if result.error:
-        return _ERRORS.get(result.error)
+        return _MISTAKE_OF_ERROR.get(result.error)
     if result.value is None:
         return "no_return"
     if as_outputs(exercise, result.value) is None:
@@ -121,12 +129,15 @@ def _evident_mistake(exercise: Exercise, result: Result) -> str | None:
 
 
 @lru_cache(maxsize=1024)  # a class shares one seed, so these are worked out once
-def _results(function: Function, cases: tuple[Case, ...]) -> dict[Case, Result]:
+def _cached_results(function: Function, cases: tuple[Case, ...]) -> dict[Case, Result]:
     return {case: run_case(function, case) for case in cases}
 
 
-def _size(case: Case) -> tuple[bool, int]:
-    """Round numbers first, then the fewest: what a student can follow on paper."""
+def case_size(case: Case) -> tuple[bool, int]:
+    """Return a sort key that puts first the cases that are easiest to follow on paper.
+
+    Those are the ones with round numbers, and among them the ones with the fewest.
+    """
     parts = [p for value in case.inputs for p in (value if isinstance(value, tuple) else [value])]
     arrays = [np.asarray(part, dtype=float) for part in parts if part is not None]
     with np.errstate(over="ignore"):

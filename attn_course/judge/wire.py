@@ -1,4 +1,4 @@
-"""Plain data as JSON, for talking to a worker. Never pickle: reading it must run nothing.
+"""Encode plain data as JSON, for talking to a worker. Unlike pickle, reading it runs nothing.
 
 The worker loads this file by itself, so it imports nothing from the project.
 """
@@ -21,6 +21,7 @@ class NotPlain(Exception):
 
 
 def dumps(message: Any) -> bytes:
+    """Return a message as one line of JSON, or raise NotPlain."""
     try:
         line = json.dumps(_encode(message)).encode()
     except RecursionError:
@@ -31,7 +32,7 @@ def dumps(message: Any) -> bytes:
 
 
 def loads(line: bytes) -> Any:
-    """Raises ValueError for anything that `dumps` would not have written."""
+    """Return the message in a line, or raise ValueError if `dumps` could not have written it."""
     try:
         return json.loads(line, object_hook=_decode)
     except (TypeError, KeyError, RecursionError, OverflowError) as error:
@@ -93,7 +94,7 @@ def _decode(tagged: dict[str, Any]) -> Any:
 
 
 def error_detail(error: BaseException) -> str:
-    """The message, and the deepest line that belongs to the function's own file."""
+    """Return an error's message, and the deepest line of the student's code that led to it."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
     own = [f for f in frames if f.filename == frames[0].filename or f.filename.startswith("<<")]
     text = str(error)[:500]

@@ -23,6 +23,7 @@ _BORROWED = re.compile(r"^from (?:attn_core|solutions\.picture) import (.+)\n?",
 
 
 def source_notebook(assignment: Assignment, lang: str) -> Any:
+    """Return an assignment's notebook with its solutions and hidden tests."""
     cells = list(_cells(assignment, lang))
     how = translate(
         lang,
@@ -43,14 +44,16 @@ def source_notebook(assignment: Assignment, lang: str) -> Any:
 
 
 @cache
-def _master(name: str) -> Any:
+def master_cells(name: str) -> Any:
+    """Return the cells of an assignment's master, in all languages."""
     return jupytext.read(MASTERS / f"{name}.py", fmt="py:percent").cells
 
 
 def _cells(assignment: Assignment, lang: str) -> Iterator[dict[str, Any]]:
-    for cell in _master(assignment.name):
+    """Yield the notebook's cells, each made from a master's cell as its options say."""
+    for cell in master_cells(assignment.name):
         options, text = cell.metadata, cell.source.strip()
-        if options.get("lang", lang) != lang:
+        if options.get("lang", lang) != lang or "mistakes" in options:
             continue
         if "written" in options:
             yield _cell("markdown", text, options["written"], solution=True, points=WRITTEN_POINTS)
@@ -68,6 +71,7 @@ def _cells(assignment: Assignment, lang: str) -> Iterator[dict[str, Any]]:
 
 
 def _hidden_tests(name: str, lang: str) -> Iterator[dict[str, Any]]:
+    """Yield one hidden test cell for each aspect of a function."""
     for aspect, points in EXERCISES[name].points.items():
         label = translate(lang, f"aspects.{aspect}")
         lines = [
@@ -87,6 +91,7 @@ def _cell(
     solution: bool = False,
     points: int | None = None,
 ) -> dict[str, Any]:
+    """Return a notebook cell, with nbgrader's metadata if it has a grade id."""
     cell: dict[str, Any] = {"cell_type": kind, "source": source, "metadata": {}}
     if kind == "code":
         cell |= {"execution_count": None, "outputs": []}
@@ -98,8 +103,9 @@ def _cell(
             "solution": solution,
             "locked": not solution,
             "task": False,
-            **({} if points is None else {"points": points}),
         }
+        if points is not None:
+            cell["metadata"]["nbgrader"]["points"] = points
     return cell
 
 
@@ -116,12 +122,13 @@ def _in_language(code: str, lang: str) -> str:
 
 
 def _with_borrowed(code: str) -> str:
-    """Imports from the project become source, so that a notebook stands alone."""
+    """Replace imports from the project by their source, so that a notebook stands alone."""
     names = [name for listed in _BORROWED.findall(code) for name in listed.split(", ")]
     return "\n\n\n".join([_BORROWED.sub("", code).strip(), *map(_definition, names)])
 
 
 def _definition(name: str) -> str:
+    """Return the source of a function that some master defines, without nbgrader's markers."""
     for master in (*ASSIGNMENTS, "picture"):
         text = (MASTERS / f"{master}.py").read_text("utf-8")
         for node in ast.parse(text).body:

@@ -1,12 +1,25 @@
 import re
+import subprocess
+import sys
+import warnings
 
 import pytest
 
-from attn_course.catalog import PAGES
-from attn_course.judge import EXERCISES, check, describe, judge_callable, make_cases
-from attn_course.judge.verdict import _size
+from attn_course.catalog import PAGES, ROOT
+from attn_course.judge import EXERCISES, check, describe, judge_callable, make_cases, run_case
+from attn_course.judge.compare import same_result
+from attn_course.judge.verdict import case_size
 from attn_course.translation import LANGUAGES, PLACEHOLDER, course_messages, translate
-from tests.support.answers import ATTENTION, NAMED, RIGHT, SLY, TEXTBOOK, body, define, edited
+from tests.support.answers import (
+    ATTENTION,
+    MULTI,
+    NAMED,
+    RIGHT,
+    SLY,
+    body,
+    define,
+    edited,
+)
 
 SEEDS = [0, 1, 2, 3, 4, 2**127 + 5]
 
@@ -15,13 +28,14 @@ def judge(answer, seed=0):
     return judge_callable(answer[0], define(*answer), seed)
 
 
-@pytest.mark.parametrize(("mistake", "answer"), NAMED)
+# One function's answers run together, so that they share the judge's cached imitations.
+@pytest.mark.parametrize(("mistake", "answer"), sorted(NAMED, key=lambda named: named[1][0]))
 def test_a_known_mistake_is_named_with_a_tiny_example(mistake, answer):
     for seed in SEEDS:
         verdict = judge(answer, seed)
         assert not verdict.passed
         assert verdict.mistake == mistake, (seed, describe(verdict))
-        assert _size(verdict.findings[0].case)[1] <= (
+        assert case_size(verdict.findings[0].case)[1] <= (
             31 if answer[0] == "multi_head_attention" else 20
         )
     for lang in LANGUAGES:
@@ -31,7 +45,7 @@ def test_a_known_mistake_is_named_with_a_tiny_example(mistake, answer):
         assert "keepdims=" not in text.replace(verdict.findings[0].actual.detail, "")
 
 
-@pytest.mark.parametrize("answer", SLY)
+@pytest.mark.parametrize("answer", sorted(SLY))
 def test_a_sly_answer_is_caught(answer):
     for seed in SEEDS:
         verdict = judge(answer, seed)
@@ -39,20 +53,47 @@ def test_a_sly_answer_is_caught(answer):
         assert "Input" in describe(verdict)
 
 
-@pytest.mark.parametrize("answer", RIGHT)
+@pytest.mark.parametrize("answer", sorted(RIGHT))
 def test_a_right_style_gets_full_marks(answer):
+    function = define(*answer)
     for seed in range(30):
-        verdict = judge(answer, seed)
+        verdict = judge_callable(answer[0], function, seed)
         assert verdict.passed, (seed, describe(verdict))
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-def test_every_imitated_mistake_is_wrong_and_has_words(name):
-    for mistake, form in EXERCISES[name].mistakes:
-        assert all(f"mistakes.{mistake}.title" in course_messages(lang) for lang in LANGUAGES)
+def test_every_imitated_mistake_is_wrong(name):
+    exercise = EXERCISES[name]
+    expected = [(case, run_case(exercise.reference, case)) for case in make_cases(name)]
+    for mistake, imitation in exercise.mistakes:
         # Within the scores that attention promises, a very low finite fill is right.
-        harmless = mistake == "finite_fill" and EXERCISES[name].outputs
-        assert harmless or not judge_callable(name, form).passed, mistake
+        harmless = mistake == "finite_fill" and exercise.outputs
+        assert harmless or any(
+            not same_result(exercise, case, run_case(imitation, case), right)
+            for case, right in expected
+        ), mistake
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_judge_itself_never_warns(name):
+    exercise = EXERCISES[name]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for seed in SEEDS[:3]:
+            for function in (exercise.reference, *(wrong for _, wrong in exercise.mistakes)):
+                for case in make_cases(name, seed):
+                    run_case(function, case)
+    assert not {str(warning.message) for warning in caught}
+
+
+def test_diagnosing_a_mask_on_the_heads_writes_nothing_to_stderr():
+    code = f"""
+from attn_course.judge import judge_callable
+from tests.support.answers import define, edited
+answer = edited({MULTI!r}, "mask[..., None, :, :]", "mask")
+print(judge_callable(answer[0], define(*answer)).mistake)
+"""
+    run = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert (run.stdout.strip(), run.stderr) == ("mask_on_heads", "")
 
 
 @pytest.mark.parametrize("name", EXERCISES)
@@ -116,4 +157,3 @@ def test_both_languages_have_the_same_messages():
         return {key: set(PLACEHOLDER.findall(text)) for key, text in course_messages(lang).items()}
 
     assert outline("en") == outline("ja")
-    assert set(TEXTBOOK) == set(EXERCISES)

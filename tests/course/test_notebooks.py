@@ -73,6 +73,7 @@ def test_a_solved_notebook_runs_without_the_project_and_draws(name, lang):
     cells = [c["source"] for c in solved(name, lang)["cells"] if c["cell_type"] == "code"]
     *setup, last = "\n".join(cells).strip().split("\n")
     block = "import sys; sys.modules.update(attn_core=None, attn_course=None, pandas=None)"
+    block += "; sys.modules['rfc3987_syntax'] = None"  # optional, and takes seconds to import
     script = "\n".join([block, *setup, f"print({last}.to_json())"])
     printed, _, drawn = subprocess.check_output([sys.executable, "-c", script]).partition(b"{")
     chart = json.loads(b"{" + drawn)
@@ -89,7 +90,12 @@ def test_nbgraders_own_commands_work_in_a_clone(tmp_path, lang, names):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "nbgrader_config.py", tmp_path)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"PATH": path} | ({"ATTN_LANG": "ja"} if lang == "ja" else {})
+    # Each kernel would spend seconds importing this optional package for Altair.
+    (tmp_path / "quick").mkdir()
+    (tmp_path / "quick/rfc3987_syntax.py").write_text("raise ImportError")
+    env = os.environ | {"PATH": path, "PYTHONPATH": f"{tmp_path / 'quick'}{os.pathsep}{ROOT}"}
+    if lang == "ja":
+        env["ATTN_LANG"] = "ja"
 
     def nbgrader(*args):
         command = [*NBGRADER, *map(str, args)]

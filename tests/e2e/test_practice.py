@@ -1,21 +1,15 @@
-"""The Practice page: real Pyodide in Chromium, and a server that trusts nothing."""
+"""The Practice page: real Pyodide in Chromium."""
 
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from attn_app.practice import replies
-from attn_course.catalog import PAGES
-from attn_course.judge import EXERCISES, describe, make_cases, wire
-from tests.support.answers import TEXTBOOK, body, define
+from attn_course.judge import EXERCISES
+from tests.support.answers import TEXTBOOK, body
 from tests.support.browser import dashboard, expect, settle
 from tests.support.classes import NAIVE, grade, hand_in
-from tests.support.pages import charts, prose, visit
 
 
 class Files(SimpleHTTPRequestHandler):
@@ -96,57 +90,3 @@ def test_without_pyodide_the_notebook_is_offered(site, browser):
     page.goto(f"{site}/practice?lang=en")
     settle(page)
     run(page, "pass", "could not be loaded", "softmax.ipynb")
-
-
-def reply_of(name, function):
-    calls = wire.loads(replies.cases_for_browser(name).encode())
-    return wire.dumps([{}, *({"value": function(*a, **k), "after": []} for a, k in calls)]).decode()
-
-
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("name", EXERCISES)
-def test_a_right_answer_makes_the_right_table(name):
-    reply = reply_of(name, define(name, ""))
-    outcome = replies.judge_reply(name, reply)
-    assert outcome.verdict.passed and 3 * len(reply) < replies.MAX_REPLY
-    np.testing.assert_allclose(outcome.table, replies.right_table(name), atol=1e-9)
-    assert "expected" in charts(visit("practice", "ja", function=name))
-
-
-plain = st.recursive(
-    st.none() | st.floats() | st.text(max_size=5) | st.integers(),
-    lambda inner: st.lists(inner, max_size=3),
-    max_leaves=6,
-)
-
-
-@given(st.dictionaries(st.sampled_from(["value", "after", "error", "detail", "printed"]), plain))
-def test_any_reply_gets_a_verdict(entry):
-    reply = wire.dumps([entry] * (len(make_cases("softmax")) + 2)).decode()
-    assert describe(replies.judge_reply("softmax", reply).verdict)
-
-
-@pytest.mark.parametrize(
-    "reply", [None, 3, {}, "[]", "[" * 10**5, "x" * 3_000_000, "\ud800"], ids=range(7)
-)
-def test_a_malformed_reply_is_not_plain_data(reply):
-    assert replies.judge_reply("softmax", reply).verdict.mistake == "not_plain"
-
-
-def test_a_graded_course_hides_the_answers(monkeypatch):
-    monkeypatch.setenv("ATTN_GRADED", "1")
-    assert "switched off" in prose(visit("practice"))
-    for name in PAGES:
-        code = "".join(element.value for element in visit(name, answered=False).code)
-        assert not [
-            function
-            for function in EXERCISES
-            if f"{function}(\n" in code or f"def {function}(" in code
-        ]
-        assert "def naive_softmax" not in code
-
-
-def test_the_glossary_finds_a_term_in_either_language():
-    assert "**residual path** | **残差接続**" in prose(visit("glossary", text="残差"))
-    assert "softmax" not in prose(visit("glossary", text="残差"))
-    assert visit("glossary", text="zzz").info

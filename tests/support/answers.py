@@ -1,8 +1,13 @@
 """Answers as students write them, independent of the judge's own imitations of mistakes."""
 
+import json
+
 import numpy as np
 
-TEXTBOOK = {
+from attn_course.catalog import ASSIGNMENTS
+from attn_course.catalog import ROOT as PROJECT
+
+_OWN = {
     "softmax": """
 def softmax(x, axis=-1):
     e = np.exp(x - np.max(x, axis=axis, keepdims=True))
@@ -97,6 +102,21 @@ def attention_backward(Q, K, V, G):
     return dS @ K, dS.mT @ Q, A.mT @ G
 """,
 }
+
+
+def _solution_cells(assignment):
+    path = PROJECT / "solutions/en" / assignment.name / assignment.notebook
+    return {cell["id"]: "".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]}
+
+
+# A right answer for every exercise: the one above, or else its master's (after `make exercises`).
+TEXTBOOK, _GIVEN = {}, ""
+for _assignment in ASSIGNMENTS.values():
+    _cells = _solution_cells(_assignment)
+    _GIVEN += _cells["setup"] + "\n"
+    for _name in _assignment.functions:
+        TEXTBOOK[_name] = _OWN.get(_name) or f"\n{_cells[_name]}\n"
+_HELPERS = compile(_GIVEN + "".join(TEXTBOOK.values()), "<string>", "exec")
 ATTENTION = "scaled_dot_product_attention"
 
 
@@ -116,7 +136,8 @@ def body(name, code):
 
 def define(name, source):
     names = {"np": np}
-    exec("".join(TEXTBOOK.values()) + source, names)
+    exec(_HELPERS, names)
+    exec(source, names)
     return names[name]
 
 
@@ -365,7 +386,6 @@ SLY += [
     body("softmax_backward", "return np.zeros_like(p)"),
 ]  # fmt: skip
 RIGHT += [
-    *(edited(name) for name in list(TEXTBOOK)[7:]),
     body("rope", SPEEDS + "z = (x[..., ::2] + 1j * x[..., 1::2]) * np.exp(1j * t)\nreturn np.stack([z.real, z.imag], -1).reshape(x.shape)"),
     body("rope", SPEEDS + "R = np.zeros((len(t), d, d))\ni = np.arange(0, d, 2)\nR[:, i, i] = R[:, i + 1, i + 1] = np.cos(t)\nR[:, i + 1, i], R[:, i, i + 1] = np.sin(t), -np.sin(t)\nreturn np.einsum('nij,...nj->...ni', R, x)"),
     body("softmax_backward", "J = p[..., None] * (np.eye(p.shape[-1]) - p[..., None, :])\nreturn np.einsum('...ij,...i->...j', J, g)"),

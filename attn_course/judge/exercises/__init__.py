@@ -1,4 +1,8 @@
-"""Each function's cases, points and known mistakes: one module per assignment."""
+"""Each function's cases, points, known mistakes and demo: one module per assignment.
+
+A known mistake is an id and an imitation: a function that makes the mistake. Its words are in the
+assignment's master in solutions/.
+"""
 
 import zlib
 from functools import lru_cache
@@ -19,7 +23,7 @@ PUBLIC_SEED = 0
 
 @lru_cache(maxsize=64)
 def make_cases(name: str, seed: int = PUBLIC_SEED) -> tuple[Case, ...]:
-    """The first step: a few fixed tiny calls, and others drawn from the seed."""
+    """Return a function's cases: a few fixed tiny ones, and others drawn from the seed."""
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
     return tuple(EXERCISES[name].cases(rng))
 

@@ -8,18 +8,20 @@ from numpy import inf
 from numpy.random import Generator
 
 from attn_core import (
+    AttentionTrace,
     causal_mask,
     masked_softmax,
     scaled_dot_product_attention,
     self_attention,
     softmax,
 )
-from attn_course.judge.exercises.masking import WEIGHING_MISTAKES
-from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes, some_mask
-from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.exercises.masking import MASKED_WEIGHT_MISTAKES
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, random_mask, sizes
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Demo, Exercise, Function, case
 
 
 def attention_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for scaled_dot_product_attention."""
     n, m, d_k, d_v, batch, heads = sizes(rng, 6)
 
     def qkv(*axes: int, n: int = n, m: int = m, d_k: int = d_k, d_v: int = d_v) -> list[Any]:
@@ -33,8 +35,8 @@ def attention_cases(rng: Generator) -> Iterator[Case]:
     yield case(VALUES, *qkv(n=3, m=3), None)
     yield case(VALUES, *qkv(d_k=long_size(rng)))
     yield case(VALUES, *qkv(m=long_size(rng)))
-    yield case(VALUES, *qkv(), some_mask(rng, n, m))
-    yield case(VALUES, *qkv(n=5, m=5), mask=some_mask(rng, 5, 5))
+    yield case(VALUES, *qkv(), random_mask(rng, n, m))
+    yield case(VALUES, *qkv(n=5, m=5), mask=random_mask(rng, 5, 5))
     yield case(VALUES, *qkv(n=4, m=4), causal_mask(4))
 
     yield case(SHAPES, [[[1, 0, 0]]], [[[1, 0, 0], [0, 0, 0]]], [[[1], [2]]])
@@ -43,10 +45,10 @@ def attention_cases(rng: Generator) -> Iterator[Case]:
     yield case(SHAPES, *qkv(2, 2))
     yield case(SHAPES, *qkv(1, n=1, m=1, d_k=1, d_v=1))
     yield case(SHAPES, *qkv(2, n=long_size(rng), m=2))
-    yield case(SHAPES, *qkv(batch), some_mask(rng, n, m))
-    yield case(SHAPES, *qkv(batch), some_mask(rng, batch, 1, m))
-    yield case(SHAPES, *qkv(3, n=3), some_mask(rng, 3, 1, m))
-    yield case(SHAPES, *qkv(batch, heads), some_mask(rng, batch, 1, n, m))
+    yield case(SHAPES, *qkv(batch), random_mask(rng, n, m))
+    yield case(SHAPES, *qkv(batch), random_mask(rng, batch, 1, m))
+    yield case(SHAPES, *qkv(3, n=3), random_mask(rng, 3, 1, m))
+    yield case(SHAPES, *qkv(batch, heads), random_mask(rng, batch, 1, n, m))
 
     yield case(EXTREMES, [[1]], [[1000], [1001]], [[1], [2]])
     yield case(EXTREMES, [[1], [-1]], [[1000], [1001]], [[1], [2]])
@@ -54,11 +56,12 @@ def attention_cases(rng: Generator) -> Iterator[Case]:
     Q, K, V = qkv()
     Q[:, 0], K[:, 0] = 90 * both_signs(rng, n), 100
     yield case(EXTREMES, Q, K, V)
-    yield case(EXTREMES, Q, K, V, some_mask(rng, n, m))
+    yield case(EXTREMES, Q, K, V, random_mask(rng, n, m))
     yield case(EXTREMES, *(x.clip(-2, 2) * 18 for x in qkv()))
 
 
 def self_attention_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for self_attention."""
     n, d_model, d_k, d_v, batch, heads = sizes(rng, 6)
 
     def inputs(*axes: int, n: int = n, d: tuple[int, ...] = (d_model, d_k, d_v)) -> list[Any]:
@@ -72,15 +75,15 @@ def self_attention_cases(rng: Generator) -> Iterator[Case]:
     yield case(VALUES, *inputs())
     yield case(VALUES, *inputs(n=4, d=(4, 4, 4)))
     yield case(VALUES, *inputs(n=5, d=(3, 3, 3)), None)
-    yield case(VALUES, *inputs(), some_mask(rng, n, n))
+    yield case(VALUES, *inputs(), random_mask(rng, n, n))
     yield case(VALUES, *inputs(n=5), mask=causal_mask(5))
 
     yield case(SHAPES, [[[1, 0], [0, 1], [1, 1]]], *tiny)
     yield case(SHAPES, *inputs(batch))
     yield case(SHAPES, *inputs(3, n=3, d=(3, 3, 3)))
     yield case(SHAPES, *inputs(1, n=1))
-    yield case(SHAPES, *inputs(batch), some_mask(rng, batch, 1, n))
-    yield case(SHAPES, *inputs(batch, heads), some_mask(rng, n, n))
+    yield case(SHAPES, *inputs(batch), random_mask(rng, batch, 1, n))
+    yield case(SHAPES, *inputs(batch, heads), random_mask(rng, n, n))
     yield case(SHAPES, *inputs(n=long_size(rng) // 2))
 
     yield case(EXTREMES, [[40], [41]], [[1]], [[1]], [[1]])
@@ -90,7 +93,7 @@ def self_attention_cases(rng: Generator) -> Iterator[Case]:
     X[:, 0], X[:, 1], W_Q[:, 0], W_K[:, 0] = 1, both_signs(rng, n), 0, 0
     W_Q[1, 0], W_K[0, 0] = 90, 100
     yield case(EXTREMES, X, W_Q, W_K, W_V)
-    yield case(EXTREMES, X, W_Q, W_K, W_V, some_mask(rng, n, n))
+    yield case(EXTREMES, X, W_Q, W_K, W_V, random_mask(rng, n, n))
 
 
 def _attention(
@@ -99,20 +102,26 @@ def _attention(
     weigh: Function = masked_softmax,
     finish: Function = lambda weights, V, scores: (weights @ V, weights),
 ) -> Function:
-    """Attention with one of its steps swapped for a wrong one."""
+    """Return attention with one of its steps swapped for a wrong one."""
 
     def wrong(Q: Any, K: Any, V: Any, mask: Any = None) -> Any:
         scores = score(Q, K) / divisor(Q, K, V)
-        weights = softmax(scores) if mask is None else weigh(scores, mask)
-        if mask is None and weigh in _ALWAYS_AT_WORK:
+        if mask is not None:
+            # With all its axes it broadcasts alike, and attn_core has nothing to warn of.
+            weights = weigh(scores, np.array(mask, ndmin=scores.ndim))
+        elif weigh in _WRONG_WITHOUT_A_MASK:
             weights = weigh(scores, np.zeros(scores.shape))
+        else:
+            weights = softmax(scores)
         return finish(weights, V, scores)
 
     return wrong
 
 
 _ONLY_WITH_A_MASK = ("mask_swapped", "mask_multiplied", "zero_times_inf")
-_ALWAYS_AT_WORK = {form for name, form in WEIGHING_MISTAKES if name not in _ONLY_WITH_A_MASK}
+_WRONG_WITHOUT_A_MASK = {
+    imitation for name, imitation in MASKED_WEIGHT_MISTAKES if name not in _ONLY_WITH_A_MASK
+}
 
 
 def _scaled_after(Q: Any, K: Any, V: Any, mask: Any = None) -> Any:
@@ -142,14 +151,15 @@ ATTENTION_MISTAKES: list[tuple[str, Function]] = [
     ("scores_returned", _attention(finish=lambda weights, V, scores: (weights @ V, scores))),
     ("no_softmax", _attention(finish=lambda weights, V, scores: (scores @ V, scores))),
     ("no_softmax", _attention(finish=lambda weights, V, scores: (scores @ V, weights))),
-    *((mistake, _attention(weigh=wrong)) for mistake, wrong in WEIGHING_MISTAKES),
+    *((mistake, _attention(weigh=wrong)) for mistake, wrong in MASKED_WEIGHT_MISTAKES),
 ]
 
 
-def _self(
+def _self_attention(
     attend: Function = scaled_dot_product_attention,
     project: Function = lambda X, W_Q, W_K, W_V: (X @ W_Q, X @ W_K, X @ W_V),
 ) -> Function:
+    """Return self-attention with one of its steps swapped for a wrong one."""
     return lambda X, W_Q, W_K, W_V, mask=None: attend(*project(X, W_Q, W_K, W_V), mask)
 
 
@@ -158,17 +168,25 @@ def _scaled_by_d_model(X: Any, W_Q: Any, W_K: Any, W_V: Any, mask: Any = None) -
 
 
 SELF_ATTENTION_MISTAKES = [
-    *((mistake, _self(attend=wrong)) for mistake, wrong in ATTENTION_MISTAKES),
+    *((mistake, _self_attention(attend=wrong)) for mistake, wrong in ATTENTION_MISTAKES),
     ("wrong_root", _scaled_by_d_model),
-    ("not_projected", _self(project=lambda X, q, k, v: (X, X, X))),
-    ("not_projected", _self(project=lambda X, q, k, v: (X @ q, X @ k, X))),
-    ("wrong_matrix", _self(project=lambda X, q, k, v: (X @ q, X @ q, X @ v))),
-    ("wrong_matrix", _self(project=lambda X, q, k, v: (X @ k, X @ k, X @ v))),
-    ("wrong_matrix", _self(project=lambda X, q, k, v: (X @ q, X @ k, X @ k))),
-    ("wrong_matrix", _self(project=lambda X, q, k, v: (X @ q, X @ k, X @ q))),
-    ("matrix_side", _self(project=lambda X, q, k, v: (X @ q.T, X @ k.T, X @ v.T))),
-    ("matrix_side", _self(project=lambda X, q, k, v: (q @ X, k @ X, v @ X))),
+    ("not_projected", _self_attention(project=lambda X, q, k, v: (X, X, X))),
+    ("not_projected", _self_attention(project=lambda X, q, k, v: (X @ q, X @ k, X))),
+    ("wrong_matrix", _self_attention(project=lambda X, q, k, v: (X @ q, X @ q, X @ v))),
+    ("wrong_matrix", _self_attention(project=lambda X, q, k, v: (X @ k, X @ k, X @ v))),
+    ("wrong_matrix", _self_attention(project=lambda X, q, k, v: (X @ q, X @ k, X @ k))),
+    ("wrong_matrix", _self_attention(project=lambda X, q, k, v: (X @ q, X @ k, X @ q))),
+    ("matrix_side", _self_attention(project=lambda X, q, k, v: (X @ q.T, X @ k.T, X @ v.T))),
+    ("matrix_side", _self_attention(project=lambda X, q, k, v: (q @ X, k @ X, v @ X))),
 ]
+
+
+def _self_attention_demo(head: AttentionTrace) -> Demo:
+    """Put Q and K side by side as X, with matrices that pick them out again."""
+    X = np.hstack([head.Q, head.K])
+    W_Q, W_K = np.split(np.eye(X.shape[-1]), 2, axis=1)
+    return Demo((X, W_Q, W_K, W_Q), lambda result: result[1])
+
 
 EXERCISES = (
     Exercise(
@@ -176,6 +194,7 @@ EXERCISES = (
         points={"values": 3, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=attention_cases,
         mistakes=ATTENTION_MISTAKES,
+        demo=lambda head: Demo((head.Q, head.K, head.V), lambda result: result[1]),
         outputs=("output", "weights"),
         needs=("softmax", "masked_softmax"),
         atol=1e-7,
@@ -185,6 +204,7 @@ EXERCISES = (
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=self_attention_cases,
         mistakes=SELF_ATTENTION_MISTAKES,
+        demo=_self_attention_demo,
         outputs=("output", "weights"),
         needs=("softmax", "masked_softmax", "scaled_dot_product_attention"),
         atol=1e-7,

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from attn_core import attention_backward, softmax, softmax_backward
+from attn_core import AttentionTrace, attention_backward, softmax, softmax_backward
 from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes
-from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Demo, Exercise, Function, case
 
 
 def softmax_backward_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for softmax_backward."""
     a, b, c, d = sizes(rng, 4)
 
     def inputs(*shape: int, spread: float = 1) -> list[Any]:
@@ -51,6 +52,7 @@ SOFTMAX_BACKWARD_MISTAKES: list[tuple[str, Function]] = [
 
 
 def attention_backward_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for attention_backward."""
     n, m, d_k, d_v, a, b = sizes(rng, 6)
 
     def inputs(*axes: int, n: int = n, m: int = m, d_k: int = d_k, d_v: int = d_v) -> list[Any]:
@@ -76,6 +78,8 @@ def _backward(
     scale: Function = lambda d_k: d_k**-0.5,
     finish: Function = lambda dS, Q, K, A, G: (dS @ K, dS.mT @ Q, A.mT @ G),
 ) -> Function:
+    """Return attention's backward pass with one of its steps swapped for a wrong one."""
+
     def wrong(Q: Any, K: Any, V: Any, G: Any) -> Any:
         A = forward(Q, K)
         return finish(inner(A, G @ V.mT) * scale(Q.shape[-1]), Q, K, A, G)
@@ -104,18 +108,28 @@ ATTENTION_BACKWARD_MISTAKES = [
     *((mistake, _backward(inner=wrong)) for mistake, wrong in SOFTMAX_BACKWARD_MISTAKES),
 ]
 
+
+def _softmax_backward_demo(head: AttentionTrace) -> Demo:
+    """Ask how each score moves the weight on the second token."""
+    grad_weights = np.zeros_like(head.weights)
+    grad_weights[:, 1] = 1
+    return Demo((head.weights, grad_weights), are_weights=False)
+
+
 EXERCISES = (
     Exercise(
         softmax_backward,
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=softmax_backward_cases,
         mistakes=SOFTMAX_BACKWARD_MISTAKES,
+        demo=_softmax_backward_demo,
     ),
     Exercise(
         attention_backward,
         points={"values": 3, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=attention_backward_cases,
         mistakes=ATTENTION_BACKWARD_MISTAKES,
+        demo=lambda head: Demo((head.Q, head.K, head.V, head.V), lambda grads: grads[2].T),
         outputs=("grad_Q", "grad_K", "grad_V"),
         needs=("softmax", "scaled_dot_product_attention", "softmax_backward"),
         atol=1e-7,

@@ -8,6 +8,7 @@ from numpy import inf
 from numpy.random import Generator
 
 from attn_core import (
+    AttentionTrace,
     cached_attention,
     causal_mask,
     online_softmax_step,
@@ -16,12 +17,14 @@ from attn_core import (
 )
 from attn_core import scaled_dot_product_attention as attend
 from attn_course.judge.exercises.attention import ATTENTION_MISTAKES
-from attn_course.judge.exercises.masking import building_mistakes
-from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes, some_mask
-from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.exercises.demo_tables import weights_under_mask
+from attn_course.judge.exercises.masking import mask_entry_mistakes
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, random_mask, sizes
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Demo, Exercise, Function, case
 
 
 def window_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for sliding_window_mask."""
     for n, window in (
         (3, 2),
         (4, 2),
@@ -34,6 +37,8 @@ def window_cases(rng: Generator) -> Iterator[Case]:
 
 
 def _band(oldest: Function, newest: Function = lambda window: 0) -> Function:
+    """Return a mask function that allows the keys from `newest` to `oldest` steps back."""
+
     def wrong(n: int, window: int) -> Any:
         back = np.subtract.outer(np.arange(n), np.arange(n))
         return np.where((back <= oldest(window)) & (back >= newest(window)), 0.0, -inf)
@@ -42,7 +47,7 @@ def _band(oldest: Function, newest: Function = lambda window: 0) -> Function:
 
 
 WINDOW_MISTAKES = [
-    *building_mistakes(sliding_window_mask),
+    *mask_entry_mistakes(sliding_window_mask),
     ("window_size", _band(lambda w: w)),
     ("window_size", _band(lambda w: w - 2)),
     ("window_future", _band(lambda w: w - 1, lambda w: 1 - w)),
@@ -54,6 +59,7 @@ WINDOW_MISTAKES = [
 
 
 def cache_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for cached_attention."""
     n, past, d_k, d_v, a, b = sizes(rng, 6)
 
     def inputs(
@@ -85,7 +91,10 @@ def cache_cases(rng: Generator) -> Iterator[Case]:
 
 
 def _joined_first_axis(Q: Any, K: Any, V: Any, K_cache: Any, V_cache: Any) -> Any:
-    """With the mask sized by the cache, the same slip fails in other places."""
+    """Join the caches on the first axis, and size the mask by the old cache.
+
+    That fails on other cases than the same slip does in `_cached`.
+    """
     n, past = Q.shape[-2], K_cache.shape[-2]
     K, V = np.concatenate([K_cache, K]), np.concatenate([V_cache, V])
     weights = softmax(Q @ K.mT / Q.shape[-1] ** 0.5 + causal_mask(n, past + n))
@@ -98,6 +107,8 @@ def _cached(
     inner: Function = attend,
     returned: Function = lambda old, new, whole: whole,
 ) -> Function:
+    """Return cached attention with one of its steps swapped for a wrong one."""
+
     def wrong(Q: Any, K: Any, V: Any, K_cache: Any, V_cache: Any) -> Any:
         keys, values = join(K_cache, K), join(V_cache, V)
         output = inner(Q, keys, values, mask(Q.shape[-2], keys.shape[-2]))[0]
@@ -126,6 +137,7 @@ CACHE_MISTAKES = [
 
 
 def online_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for online_softmax_step."""
     n, tile, d_v, a, b = sizes(rng, 5)
 
     def state(top: Any, total: Any, accumulator: Any) -> tuple[Any, ...]:
@@ -159,7 +171,7 @@ def online_cases(rng: Generator) -> Iterator[Case]:
     yield case(EXTREMES, nothing, [[-1000, -1001]], [[1], [3]])
     yield case(EXTREMES, state([0], [1], [[1]]), [[1000]], [[2]])
     earlier, scores, V = inputs()
-    holed = scores + some_mask(rng, n, tile)
+    holed = scores + random_mask(rng, n, tile)
     holed[1] = -inf
     yield case(EXTREMES, start(n), holed, V)
     yield case(EXTREMES, earlier, holed, V)
@@ -174,6 +186,8 @@ def _online(
     spread: Function = lambda shrink: shrink[..., None],
     finish: Function = lambda total, accumulator: accumulator,
 ) -> Function:
+    """Return an online softmax step with one of its parts swapped for a wrong one."""
+
     def wrong(state: Any, scores: Any, V: Any) -> Any:
         new = top(state[0], scores.max(-1))
         e, shrink = np.exp(scores - safe(new)[..., None]), np.exp(state[0] - safe(new))
@@ -184,6 +198,7 @@ def _online(
 
 
 ONLINE_MISTAKES: list[tuple[str, Function]] = [("blocked_tile", _online(safe=np.asarray))]
+# Each slip is made with and without the guard against a wholly blocked tile.
 for _guard in ({}, {"safe": np.asarray}):
     ONLINE_MISTAKES += [
         ("not_rescaled", _online(sum_by=np.ones_like, **_guard)),
@@ -196,18 +211,30 @@ for _guard in ({}, {"safe": np.asarray}):
         ("divided_early", _online(finish=lambda total, a: a / total[..., None], **_guard)),
     ]
 
+
+def _online_demo(head: AttentionTrace) -> Demo:
+    """Take all the keys as one tile, and divide the accumulator by the total."""
+    n = len(head.Q)
+    start = np.full(n, -inf), np.zeros(n), np.zeros((n, n))
+    return Demo((start, head.scaled, head.V), lambda state: state[2] / state[1][:, None])
+
+
 EXERCISES = (
     Exercise(
         sliding_window_mask,
-        {"values": 1, "extremes": 1},
-        window_cases,
-        WINDOW_MISTAKES,
+        points={"values": 1, "extremes": 1},
+        cases=window_cases,
+        mistakes=WINDOW_MISTAKES,
+        demo=lambda head: Demo((len(head.Q), 3), weights_under_mask(head)),
     ),
     Exercise(
         cached_attention,
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=cache_cases,
         mistakes=CACHE_MISTAKES,
+        demo=lambda head: Demo(
+            (head.Q[4:], head.K[4:], head.V[4:], head.K[:4], head.V[:4]), lambda result: result[0]
+        ),
         outputs=("output", "K_cache", "V_cache"),
         needs=("softmax", "scaled_dot_product_attention", "sliding_window_mask"),
         atol=1e-7,
@@ -217,6 +244,7 @@ EXERCISES = (
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=online_cases,
         mistakes=ONLINE_MISTAKES,
+        demo=_online_demo,
         outputs=("running_max", "total", "accumulator"),
     ),
 )

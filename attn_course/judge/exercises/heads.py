@@ -7,15 +7,24 @@ import numpy as np
 from numpy import inf
 from numpy.random import Generator
 
-from attn_core import merge_heads, multi_head_attention, rope, sinusoidal_encoding, split_heads
+from attn_core import (
+    AttentionTrace,
+    merge_heads,
+    multi_head_attention,
+    rope,
+    sinusoidal_encoding,
+    split_heads,
+)
 from attn_core import scaled_dot_product_attention as attend
 from attn_core.positions import frequencies, rotate
 from attn_course.judge.exercises.attention import ATTENTION_MISTAKES
-from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes, some_mask
-from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.exercises.demo_tables import weights_of
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, random_mask, sizes
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Demo, Exercise, Function, case
 
 
 def split_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for split_heads."""
     n, heads, d, a, b = sizes(rng, 5)
     yield case(VALUES, [[0, 1], [2, 3]], 2)
     yield case(VALUES, [[0, 1, 2, 3], [4, 5, 6, 7]], 2)
@@ -32,6 +41,7 @@ def split_cases(rng: Generator) -> Iterator[Case]:
 
 
 def merge_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for merge_heads."""
     n, heads, d, a, b = sizes(rng, 5)
     yield case(VALUES, [[[0], [2]], [[1], [3]]])
     yield case(VALUES, [[[0, 1], [4, 5]], [[2, 3], [6, 7]]])
@@ -50,7 +60,7 @@ def _bare_merge(x: Any) -> Any:
     return x.reshape(*x.shape[:-3], x.shape[-2], -1)
 
 
-def _one_text_only(function: Function, axes: int) -> Function:
+def _without_batch_axes(function: Function, axes: int) -> Function:
     def wrong(x: Any, *args: Any) -> Any:
         if x.ndim != axes:
             raise ValueError
@@ -64,18 +74,19 @@ SPLIT_MISTAKES = [
     ("heads_axis", lambda x, h: split_heads(x, h).swapaxes(-2, -3)),
     ("heads_axis", lambda x, h: np.moveaxis(split_heads(x, h), -3, 0)),
     ("heads_dealt", lambda x, h: np.moveaxis(x.reshape(*x.shape[:-1], -1, h), -1, -3)),
-    ("no_batch", _one_text_only(split_heads, 2)),
+    ("no_batch", _without_batch_axes(split_heads, 2)),
     ("no_batch", lambda x, h: x.reshape(*x.shape[:-1], h, -1).swapaxes(0, 1)),
 ]
 MERGE_MISTAKES = [
     ("bare_reshape", _bare_merge),
     ("heads_dealt", lambda x: np.moveaxis(x, -3, -1).reshape(*x.shape[:-3], x.shape[-2], -1)),
-    ("no_batch", _one_text_only(merge_heads, 3)),
+    ("no_batch", _without_batch_axes(merge_heads, 3)),
     ("no_batch", lambda x: x.swapaxes(0, 1).reshape(*x.shape[:-3], x.shape[-2], -1)),
 ]
 
 
 def multi_head_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for multi_head_attention."""
     n, heads, d, batch, extra = sizes(rng, 5)
 
     def inputs(*axes: int, n: int = n, heads: int = heads, d: int = d) -> list[Any]:
@@ -87,22 +98,22 @@ def multi_head_cases(rng: Generator) -> Iterator[Case]:
     yield case(VALUES, eye, eye, eye, eye, eye, 2, mask=[[0, -inf], [0, 0]])
     yield case(VALUES, *inputs())
     yield case(VALUES, *inputs(n=3, heads=3, d=3), None)
-    yield case(VALUES, *inputs(), some_mask(rng, n, n))
-    yield case(VALUES, *inputs(n=4, heads=4), mask=some_mask(rng, 4, 4))
+    yield case(VALUES, *inputs(), random_mask(rng, n, n))
+    yield case(VALUES, *inputs(n=4, heads=4), mask=random_mask(rng, 4, 4))
     yield case(SHAPES, [eye, mix], eye, eye, eye, eye, 2, [[[0, -inf]], [[0, 0]]])
     yield case(SHAPES, *inputs(batch))
     yield case(SHAPES, *inputs(n=1, heads=1))
-    yield case(SHAPES, *inputs(batch), some_mask(rng, n, n))
-    yield case(SHAPES, *inputs(heads), some_mask(rng, heads, 1, n))
-    yield case(SHAPES, *inputs(heads), some_mask(rng, heads, n, n))
-    yield case(SHAPES, *inputs(batch), some_mask(rng, batch, n, n))
-    yield case(SHAPES, *inputs(2, extra, heads=2), some_mask(rng, 2, extra, 1, n))
+    yield case(SHAPES, *inputs(batch), random_mask(rng, n, n))
+    yield case(SHAPES, *inputs(heads), random_mask(rng, heads, 1, n))
+    yield case(SHAPES, *inputs(heads), random_mask(rng, heads, n, n))
+    yield case(SHAPES, *inputs(batch), random_mask(rng, batch, n, n))
+    yield case(SHAPES, *inputs(2, extra, heads=2), random_mask(rng, 2, extra, 1, n))
     yield case(EXTREMES, [[40, 1], [41, 0]], eye, eye, eye, eye, 2)
     X, W_Q, W_K, *rest = inputs()
     X[:, 0], X[:, 1], W_Q[:, ::d], W_K[:, ::d] = 1, both_signs(rng, n), 0, 0
     W_Q[1, ::d], W_K[0, ::d] = 90, 100
     yield case(EXTREMES, X, W_Q, W_K, *rest)
-    yield case(EXTREMES, X, W_Q, W_K, *rest, some_mask(rng, n, n))
+    yield case(EXTREMES, X, W_Q, W_K, *rest, random_mask(rng, n, n))
 
 
 def _multi_head(
@@ -112,11 +123,16 @@ def _multi_head(
     place: Function = lambda mask: np.expand_dims(mask, -3),
     finish: Function = lambda merged, W_O, weights: (merged @ W_O, weights),
 ) -> Function:
+    """Return multi-head attention with one of its steps swapped for a wrong one."""
+
     def wrong(
         X: Any, W_Q: Any, W_K: Any, W_V: Any, W_O: Any, n_heads: int, mask: Any = None
     ) -> Any:
-        parts = (split(X @ W, n_heads) for W in (W_Q, W_K, W_V))
-        heads, weights = inner(*parts, None if mask is None else place(mask))
+        Q, K, V = (split(X @ W, n_heads) for W in (W_Q, W_K, W_V))
+        if mask is not None:
+            # With all its axes it broadcasts alike, and attn_core has nothing to warn of.
+            mask = np.array(place(mask), ndmin=Q.ndim)
+        heads, weights = inner(Q, K, V, mask)
         return finish(merge(heads), W_O, weights)
 
     return wrong
@@ -154,6 +170,7 @@ MULTI_HEAD_MISTAKES = [
 
 
 def sinusoid_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for sinusoidal_encoding."""
     for n, d in ((2, 2), (2, 4), (4, 4), (int(rng.integers(3, 30)), 2 * int(rng.integers(3, 20)))):
         yield case(VALUES, n, d)
     for n, d in ((1, 2), (2, 6), (long_size(rng), 2 * int(rng.integers(30, 40)))):
@@ -163,6 +180,8 @@ def sinusoid_cases(rng: Generator) -> Iterator[Case]:
 def _waves(
     speeds: Function, first: int = 0, even: Function = np.sin, odd: Function = np.cos
 ) -> Function:
+    """Return a sinusoidal encoding with these speeds, first position and waves."""
+
     def wrong(n: int, d: int) -> Any:
         column = np.arange(d)
         angles = np.arange(first, n + first)[:, None] * speeds(column, d)
@@ -188,6 +207,7 @@ SINUSOID_MISTAKES = [
 
 
 def rope_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for rope."""
     n, pairs, a, b = sizes(rng, 4)
     yield case(VALUES, [[1, 0]], np.array([1]))
     yield case(VALUES, [[1, 0, 0, 0]], np.array([1]))
@@ -201,6 +221,7 @@ def rope_cases(rng: Generator) -> Iterator[Case]:
 
 
 def _overwritten(x: Any, positions: Any) -> Any:
+    """Rotate each pair's second feature from the already rotated first one."""
     angles, out = positions[:, None] * frequencies(x.shape[-1]), rope(x, positions)
     out[..., 1::2] = out[..., ::2] * np.sin(angles) + x[..., 1::2] * np.cos(angles)
     return out
@@ -216,7 +237,7 @@ ROPE_MISTAKES = [
         "not_interleaved",
         lambda x, p: rope(x, p)[..., np.r_[0 : x.shape[-1] : 2, 1 : x.shape[-1] : 2]],
     ),
-    ("no_batch", _one_text_only(rope, 2)),
+    ("no_batch", _without_batch_axes(rope, 2)),
     ("turned_back", lambda x, p: rope(x, -p)),
     ("not_turned", lambda x, p: x),
     ("positions_ignored", lambda x, p: rope(x, np.arange(x.shape[-2]))),
@@ -227,23 +248,50 @@ ROPE_MISTAKES = [
     ("wrong_frequency", _at_speeds(lambda d: np.ones(d // 2))),
 ]
 
+
+def _multi_head_demo(head: AttentionTrace) -> Demo:
+    """Put Q and K side by side as X, with matrices that make the first head the real one."""
+    X = np.hstack([head.Q, head.K])
+    keep = np.eye(X.shape[-1])
+    swap_halves = np.roll(keep, head.Q.shape[-1], axis=1)
+    return Demo((X, keep, swap_halves, keep, keep, 2), lambda result: result[1][0])
+
+
 EXERCISES = (
-    Exercise(split_heads, {"values": 1, "shapes": 1}, split_cases, SPLIT_MISTAKES),
-    Exercise(merge_heads, {"values": 1, "shapes": 1}, merge_cases, MERGE_MISTAKES),
+    Exercise(
+        split_heads,
+        points={"values": 1, "shapes": 1},
+        cases=split_cases,
+        mistakes=SPLIT_MISTAKES,
+        demo=lambda head: Demo((np.hstack([head.Q, head.K]), 2), lambda x: weights_of(*x)),
+    ),
+    Exercise(
+        merge_heads,
+        points={"values": 1, "shapes": 1},
+        cases=merge_cases,
+        mistakes=MERGE_MISTAKES,
+        demo=lambda head: Demo(
+            (np.stack([head.Q, head.K]),), lambda x: weights_of(*np.split(x, 2, axis=1))
+        ),
+    ),
     Exercise(
         multi_head_attention,
         points={"values": 2, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=multi_head_cases,
         mistakes=MULTI_HEAD_MISTAKES,
+        demo=_multi_head_demo,
         outputs=("output", "weights"),
         needs=("softmax", "scaled_dot_product_attention", "split_heads", "merge_heads"),
         atol=1e-7,
     ),
     Exercise(
         sinusoidal_encoding,
-        {"values": 1, "extremes": 1},
-        sinusoid_cases,
-        SINUSOID_MISTAKES,
+        points={"values": 1, "extremes": 1},
+        cases=sinusoid_cases,
+        mistakes=SINUSOID_MISTAKES,
+        demo=lambda head: Demo(
+            head.Q.shape, lambda encoding: weights_of(head.Q + encoding, head.K + encoding)
+        ),
         atol=2e-5,
     ),
     Exercise(
@@ -251,6 +299,9 @@ EXERCISES = (
         points={"values": 2, "shapes": 1, "unchanged": 1},
         cases=rope_cases,
         mistakes=ROPE_MISTAKES,
+        demo=lambda head: Demo(
+            (np.stack([head.Q, head.K]), np.arange(len(head.Q))), lambda x: weights_of(*x)
+        ),
         needs=("sinusoidal_encoding",),
         atol=1e-7,
     ),

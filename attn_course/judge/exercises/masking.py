@@ -9,12 +9,14 @@ from numpy.random import Generator
 
 from attn_core import causal_mask, masked_softmax, padding_mask, softmax
 from attn_core.demos import mistakes
-from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes, some_mask
+from attn_course.judge.exercises.demo_tables import weights_under_mask
+from attn_course.judge.exercises.random_inputs import both_signs, long_size, random_mask, sizes
 from attn_course.judge.exercises.softmax import INNER_MISTAKES
-from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Demo, Exercise, Function, case
 
 
 def causal_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for causal_mask."""
     for n in (2, 3, 4, 5, int(rng.integers(6, 12)), int(rng.integers(12, 30))):
         yield case(VALUES, n)
     for n in (1, int(rng.integers(30, 60)), long_size(rng)):
@@ -22,6 +24,7 @@ def causal_cases(rng: Generator) -> Iterator[Case]:
 
 
 def padding_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for padding_mask."""
     a, b = sizes(rng, 2)
     yield case(VALUES, np.array([1]), 2)
     yield case(VALUES, np.array([2, 1]), 3)
@@ -38,8 +41,8 @@ def _blocking(allowed: Any) -> Any:
     return np.where(allowed, 0.0, -inf)
 
 
-def building_mistakes(right: Function) -> list[tuple[str, Function]]:
-    """Ways to get the entries wrong, whatever the mask's pattern."""
+def mask_entry_mistakes(right: Function) -> list[tuple[str, Function]]:
+    """Return imitations of a mask with the right pattern but the wrong entries."""
 
     def entries(allowed: float, blocked: float) -> Function:
         return lambda *args: np.where(right(*args) == 0, allowed, blocked)
@@ -55,13 +58,13 @@ def building_mistakes(right: Function) -> list[tuple[str, Function]]:
 
 
 CAUSAL_MISTAKES = [
-    *building_mistakes(causal_mask),
+    *mask_entry_mistakes(causal_mask),
     ("triangle_flipped", lambda n: causal_mask(n).T),
     ("diagonal_blocked", lambda n: causal_mask(n, offset=-1)),
     ("sees_next", lambda n: causal_mask(n, offset=1)),
 ]
 PADDING_MISTAKES = [
-    *building_mistakes(padding_mask),
+    *mask_entry_mistakes(padding_mask),
     ("padding_rows", lambda lengths, n: padding_mask(lengths, n).mT),
     ("padding_rows", lambda lengths, n: padding_mask(lengths, n).mT + np.zeros(n)),
     ("padding_rows", lambda lengths, n: padding_mask(lengths, n).mT + padding_mask(lengths, n)),
@@ -75,13 +78,14 @@ PADDING_MISTAKES = [
 
 
 def masked_softmax_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for masked_softmax."""
     a, b, c, d = sizes(rng, 4)
     yield case(VALUES, [[0, 0]], [[0, -inf]])
     yield case(VALUES, [[1, 2, 3]], [[0, -inf, 0]])
     yield case(VALUES, [[0, 1], [0, 1]], [[0, -inf], [0, 0]])
     yield case(VALUES, rng.normal(size=(a, b)), np.zeros((a, b)))
     for shape in ((a, b + 1), (4, 4), (2, long_size(rng))):
-        yield case(VALUES, rng.normal(scale=2, size=shape), some_mask(rng, *shape))
+        yield case(VALUES, rng.normal(scale=2, size=shape), random_mask(rng, *shape))
 
     yield case(SHAPES, [[[0, 1, 2]], [[2, 1, 0]]], [[0, 0, -inf]])
     yield case(SHAPES, [0, 1, 2], [0, 0, -inf])
@@ -93,7 +97,7 @@ def masked_softmax_cases(rng: Generator) -> Iterator[Case]:
         ((1, 1, c), (1, 1, c)),
         ((a, 1), (a, 1)),
     ):
-        yield case(SHAPES, rng.normal(size=scores), some_mask(rng, *mask))
+        yield case(SHAPES, rng.normal(size=scores), random_mask(rng, *mask))
 
     yield case(EXTREMES, [[0, 0]], [[-inf, -inf]])
     yield case(EXTREMES, [[0, 1], [0, 1]], [[-inf, -inf], [0, 0]])
@@ -104,9 +108,9 @@ def masked_softmax_cases(rng: Generator) -> Iterator[Case]:
         yield case(EXTREMES, [[-size, 0]], [[0, -inf]])
     yield case(EXTREMES, [[1e305, 2e305, 3e305]], [[0, 0, -inf]])
     far = 9000 * both_signs(rng, a * b).reshape(a, b, 1) + rng.normal(size=(a, b, 5))
-    yield case(EXTREMES, far, some_mask(rng, a, b, 5))
+    yield case(EXTREMES, far, random_mask(rng, a, b, 5))
     for axes in ((a, b, c), (a, 1, c), (b, c)):
-        holed = some_mask(rng, *axes)
+        holed = random_mask(rng, *axes)
         holed.reshape(-1, c)[1] = -inf
         yield case(EXTREMES, rng.normal(size=(a, b, c)), holed)
 
@@ -133,7 +137,7 @@ def _shift_before_mask(scores: Any, mask: Any) -> Any:
 
 
 # These can also sit inside attention.
-WEIGHING_MISTAKES: list[tuple[str, Function]] = [
+MASKED_WEIGHT_MISTAKES: list[tuple[str, Function]] = [
     ("mask_ignored", lambda scores, mask: softmax(scores)),
     ("mask_swapped", lambda scores, mask: masked_softmax(scores, mask != 0)),
     ("mask_swapped", lambda scores, mask: softmax(np.where(mask == 0, -1e9, scores))),
@@ -172,11 +176,12 @@ MASKED_SOFTMAX_MISTAKES = [
     ("blocked_row", _blocked_rows_give(lambda scores: 1 / scores.shape[-1])),
     ("blocked_row", _blocked_rows_give(softmax)),
     ("blocked_row", lambda s, m: _blocked_rows_give(lambda _: np.nan if 0 in m else 0)(s, m)),
-    *WEIGHING_MISTAKES,
-    *((mistake, _emptying_blocked_rows(wrong)) for mistake, wrong in WEIGHING_MISTAKES),
+    *MASKED_WEIGHT_MISTAKES,
+    *((mistake, _emptying_blocked_rows(wrong)) for mistake, wrong in MASKED_WEIGHT_MISTAKES),
     *(("finite_fill", _emptying_blocked_keys(_filling(fill))) for fill in (-1e3, -1e9, -1e30)),
-    *((mistake, _nan_to_zero(wrong)) for mistake, wrong in WEIGHING_MISTAKES),
+    *((mistake, _nan_to_zero(wrong)) for mistake, wrong in MASKED_WEIGHT_MISTAKES),
 ]
+
 
 EXERCISES = (
     Exercise(
@@ -184,18 +189,23 @@ EXERCISES = (
         points={"values": 1, "extremes": 1},
         cases=causal_cases,
         mistakes=CAUSAL_MISTAKES,
+        demo=lambda head: Demo((len(head.Q),), weights_under_mask(head)),
     ),
     Exercise(
         padding_mask,
         points={"values": 1, "extremes": 1, "unchanged": 1},
         cases=padding_cases,
         mistakes=PADDING_MISTAKES,
+        demo=lambda head: Demo(
+            (np.array([6]), len(head.Q)), lambda mask: masked_softmax(head.scaled, mask[0])
+        ),
     ),
     Exercise(
         masked_softmax,
         points={"values": 2, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=masked_softmax_cases,
         mistakes=MASKED_SOFTMAX_MISTAKES,
+        demo=lambda head: Demo((head.scaled, causal_mask(len(head.Q)))),
         needs=("softmax",),
     ),
 )

@@ -8,10 +8,11 @@ from numpy.random import Generator
 
 from attn_core import attention_entropy, softmax
 from attn_course.judge.exercises.random_inputs import both_signs, long_size, sizes
-from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Exercise, Function, case
+from attn_course.judge.types import EXTREMES, SHAPES, VALUES, Case, Demo, Exercise, Function, case
 
 
 def softmax_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for softmax."""
     a, b, c, d = sizes(rng, 4)
     for tiny in ([0, 0], [1, 2], [-1, 0, 2], [3, 3, 1]):
         yield case(VALUES, tiny)
@@ -104,6 +105,7 @@ SOFTMAX_MISTAKES = [
 
 
 def entropy_cases(rng: Generator) -> Iterator[Case]:
+    """Yield the cases for attention_entropy."""
     a, b, c, d = sizes(rng, 4)
 
     def weights(*shape: int) -> Any:
@@ -151,18 +153,23 @@ ENTROPY_MISTAKES: list[tuple[str, Function]] = [
     *(("large_epsilon", _with_epsilon(10.0**-k)) for k in range(2, 7)),
 ]
 
+
 EXERCISES = (
     Exercise(
         softmax,
         points={"values": 2, "shapes": 2, "extremes": 1, "unchanged": 1},
         cases=softmax_cases,
         mistakes=SOFTMAX_MISTAKES,
+        demo=lambda head: Demo((head.scaled,)),
     ),
     Exercise(
         attention_entropy,
         points={"values": 1, "shapes": 1, "extremes": 1, "unchanged": 1},
         cases=entropy_cases,
         mistakes=ENTROPY_MISTAKES,
+        demo=lambda head: Demo(
+            (head.weights,), lambda entropy: entropy[:, None], columns=("H",), are_weights=False
+        ),
         atol=2e-5,  # room for clipping at 1e-7, or for an epsilon of that size
     ),
 )
