@@ -1,4 +1,4 @@
-"""Sparse and linear attention: less than n x n work, for another result."""
+"""Sparse and linear attention: cheaper approximations of exact attention."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,11 +18,13 @@ def window_attention(
     Q, K, V = as_one_sequence(Q, K, V)
     window = as_count("window", window, minimum=1)
     n_global = as_count("n_global", n_global)
-    outputs, block = [], min(max(window, 8), BLOCK)
+    block = min(max(window, 8), BLOCK)
+    outputs = []
     for top in range(0, Q.shape[-2], block):
         i = np.arange(top, min(top + block, Q.shape[-2]))  # these queries
         start = max(0, top - window + 1)
-        j = np.r_[: min(n_global, start), start : i[-1] + 1]  # their keys
+        global_keys = np.arange(min(n_global, start))
+        j = np.append(global_keys, np.arange(start, i[-1] + 1))  # their keys
         distance = i[:, None] - j
         mask = (distance >= 0) & ((distance < window) | (j < n_global))
         q, k, v = Q[..., i, :], K[..., j, :], V[..., j, :]
@@ -51,17 +53,20 @@ def features(x: Array) -> Array:
 def kernel_attention(
     Q: ArrayLike, K: ArrayLike, V: ArrayLike, *, causal: bool = False
 ) -> Array:
-    """Compute φ(Q) (φ(K)ᵀ V): without softmax, the brackets can move."""
+    """Compute linear attention, φ(Q) (φ(K)ᵀ V), with no n x m scores."""
     Q, K, V = as_one_sequence(Q, K, V) if causal else as_qkv(Q, K, V)
     Q, K = features(Q), features(K)
-    V = np.concatenate([V, np.ones_like(V[..., :1])], -1)  # for the total
+    # With a column of ones in V, the same product also sums the weights.
+    V = np.concatenate([V, np.ones_like(V[..., :1])], axis=-1)
     sums = _causal_sums(Q, K, V) if causal else Q @ (K.mT @ V)
-    return sums[..., :-1] / np.maximum(sums[..., -1:], np.finfo(Q.dtype).tiny)
+    weighted, total = sums[..., :-1], sums[..., -1:]
+    return weighted / np.maximum(total, np.finfo(Q.dtype).tiny)
 
 
 def _causal_sums(Q: Array, K: Array, V: Array) -> Array:
     """Compute tril(Q Kᵀ) V, with all earlier blocks as one d_k x d_v matrix."""
-    past, sums = K[..., :0, :].mT @ V[..., :0, :], []
+    past = K[..., :0, :].mT @ V[..., :0, :]  # zeros, since no token is past
+    sums = []
     for top in range(0, Q.shape[-2], BLOCK):
         q, k, v = (x[..., top : top + BLOCK, :] for x in (Q, K, V))
         sums.append(q @ past + np.tril(q @ k.mT) @ v)

@@ -57,12 +57,13 @@ def attention_backward(
     array([[ 0.25],
            [-0.25]])
     """
-    (Q, K, V), G = as_qkv(Q, K, V), as_floats(grad_output)
+    Q, K, V = as_qkv(Q, K, V)
+    grad_output = as_floats(grad_output)
     if weights is None:
         weights = scaled_dot_product_attention(Q, K, V, scale=scale)[1]
-    check_gradient(G, output_shape(weights, K, V))
-    grad_V = weights.mT @ G
-    grad_weights = summed_to(G @ V.mT, weights)
+    check_gradient(grad_output, output_shape(weights, K, V))
+    grad_V = weights.mT @ grad_output
+    grad_weights = summed_to(grad_output @ V.mT, weights)
     grad_scaled = softmax_backward(weights, grad_weights)
     grad_scores = grad_scaled * score_scale(Q.shape[-1], scale)
     grad_Q, grad_K = grad_scores @ K, grad_scores.mT @ Q

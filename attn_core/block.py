@@ -79,7 +79,10 @@ def layer_norm(x: ArrayLike, eps: float = 1e-5) -> Array:
     array([-1.,  1.])
     """
     x = as_floats(x, min_axes=1)
-    return rms_norm(x - x.mean(axis=-1, keepdims=True), eps)
+    centred = x - x.mean(axis=-1, keepdims=True)
+    variance = (centred**2).mean(axis=-1, keepdims=True)
+    normalised: Array = centred / np.sqrt(variance + eps)
+    return normalised
 
 
 def rms_norm(x: ArrayLike, eps: float = 1e-5) -> Array:
@@ -113,7 +116,12 @@ def gelu_tanh(x: Array) -> Array:
     return x * phi
 
 
+def sigmoid(x: Array) -> Array:
+    """Return 1 / (1 + exp(-x)), in a form that cannot overflow."""
+    probability: Array = (1 + np.tanh(x / 2)) / 2
+    return probability
+
+
 def silu(x: Array) -> Array:
-    """Return x times its sigmoid."""
-    sigmoid: Array = (1 + np.tanh(x / 2)) / 2  # in a form that cannot overflow
-    return x * sigmoid
+    """Return x times its sigmoid, as in Llama."""
+    return x * sigmoid(x)

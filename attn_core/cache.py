@@ -45,7 +45,7 @@ def greedy_decode(
     prompt: list[int],
     use_cache: bool = True,
 ) -> Iterator[DecodingStep]:
-    """Yield the likeliest next token, again and again.
+    """Yield the likeliest next token, for as long as the caller asks.
 
     next_logits(new_tokens, past) is the model. It has cached the keys and
     values of `past` earlier tokens, and starts afresh if `past` is 0.
@@ -71,7 +71,7 @@ class Generation(NamedTuple):
 
     @classmethod
     def from_steps(cls, steps: Iterable[DecodingStep]) -> Self:
-        """Collect the steps."""
+        """Collect the steps into one list or array for each field."""
         steps = list(steps)
         return cls(
             [step.token for step in steps],

@@ -37,9 +37,10 @@ def sliding_window_mask(n: int, window: int) -> Array:
     >>> sliding_window_mask(3, 2)[-1]
     array([-inf,   0.,   0.])
     """
-    window = as_count("window", window, minimum=1)
-    too_old = causal_mask(n, offset=-window) == 0
-    return np.where(too_old, -np.inf, causal_mask(n))
+    n, window = as_count("n", n), as_count("window", window, minimum=1)
+    query, key = np.arange(n)[:, None], np.arange(n)
+    is_in_window = (key <= query) & (query - key < window)
+    return np.where(is_in_window, 0.0, -np.inf)
 
 
 def padding_mask(lengths: ArrayLike, n: int) -> Array:
@@ -67,7 +68,8 @@ def apply_mask(scores: ArrayLike, mask: ArrayLike | None) -> Array:
     if mask is None:
         return scores
     mask = as_additive(mask, scores)
-    masked: Array = np.where(mask == -np.inf, 0, scores) + mask
+    scores = np.where(mask == -np.inf, 0, scores)  # inf - inf would be NaN
+    masked: Array = scores + mask
     return masked
 
 

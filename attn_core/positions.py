@@ -3,11 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attn_core.support.arrays import (
-    Array,
-    as_count,
-    as_floats,
-)
+from attn_core.support.arrays import Array, as_count, as_floats
 from attn_core.support.checks import check_angles
 
 

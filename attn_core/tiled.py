@@ -33,6 +33,7 @@ def online_softmax_step(
     state, scores, V = as_online_inputs(state, scores, V)
     old_max, total, accumulator = state
     running_max = np.maximum(old_max, scores.max(-1, initial=-np.inf))
+    # A row with no allowed key so far must not compute -inf + inf.
     shift = np.where(running_max == -np.inf, 0, running_max)
     e = np.exp(scores - shift[..., None], out=scores if overwrite else None)
     rescale = np.exp(old_max - shift)  # the sums so far used the old maximum
@@ -69,6 +70,7 @@ def tiles(
     for top in range(0, n, height):
         rows = slice(top, min(top + height, n))
         q = Q[..., rows, :] * score_scale(Q.shape[-1])
+        # Under a causal mask, the last key that each of these queries sees.
         last_key = np.arange(rows.start, rows.stop)[:, None] + m - n
         end = int(last_key.max()) + 1 if causal else m  # skip the future
         state: OnlineStateLike = (-np.inf, 0, 0)

@@ -31,16 +31,7 @@ class Projections(NamedTuple):
 
 def tired_cat() -> HeadInput:
     """Return a sentence in which a word's key says what it is, and its query what it looks for."""
-    kinds = (
-        "article",
-        "animal",
-        "action",
-        "place",
-        "thing",
-        "link",
-        "pronoun",
-        "state",
-    )
+    kinds = ("article", "animal", "action", "place", "thing", "link", "pronoun", "state")
     words: dict[str, tuple[str, dict[str, float]]] = {
         "The": ("article", {"animal": 7, "thing": 3}),
         "cat": ("animal", {"action": 8, "state": 6}),
@@ -61,20 +52,8 @@ def tired_cat() -> HeadInput:
 
 def library() -> tuple[Array, Array]:
     """Return five books' spines (animals, cooking, space) and pages (facts, pictures, stories)."""
-    spines = [
-        [1.0, 0.0, 0.0],
-        [0.6, 0.8, 0],
-        [0.0, 1.0, 0.0],
-        [0.0, 0.0, 1.0],
-        [0.6, 0, 0.8],
-    ]
-    contents = [
-        [30, 60, 10],
-        [70, 20, 10],
-        [50, 50, 0],
-        [90, 10, 0],
-        [10, 20, 70],
-    ]
+    spines = [[1.0, 0.0, 0.0], [0.6, 0.8, 0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.6, 0, 0.8]]
+    contents = [[30, 60, 10], [70, 20, 10], [50, 50, 0], [90, 10, 0], [10, 20, 70]]
     return as_floats(spines), as_floats(contents)
 
 
@@ -101,11 +80,9 @@ def random_projections() -> Projections:
 def small_self() -> HeadInput:
     """Return self-attention inputs small enough to check with a pencil."""
     tokens = ("cats", "chase", "mice")
-    Q, K, V = (
-        [[0, 2], [2, 1], [-1, 1]],
-        [[1, 0], [0, 1], [1, -1]],
-        [[3, 0], [0, 3], [-2, -1]],
-    )
+    Q = [[0, 2], [2, 1], [-1, 1]]
+    K = [[1, 0], [0, 1], [1, -1]]
+    V = [[3, 0], [0, 3], [-2, -1]]
     return HeadInput(tokens, tokens, as_floats(Q), as_floats(K), as_floats(V))
 
 

@@ -35,10 +35,8 @@ def two_neighbours(n_heads: int, n: int = 5, sentences: int = 200) -> tuple[Arra
 def random_heads(n: int, d_model: int, n_heads: int, key_heads: int) -> tuple[Array, ...]:
     """Return random X, W_Q, W_K, W_V and W_O for multi-head attention."""
     rng = np.random.default_rng(1)
-    X, (W_Q, W_K, W_V, W_O) = (
-        rng.normal(size=(n, d_model)),
-        rng.normal(size=(4, d_model, d_model)) * 1.3 / d_model**0.5,
-    )
+    X = rng.normal(size=(n, d_model))
+    W_Q, W_K, W_V, W_O = rng.normal(size=(4, d_model, d_model)) * 1.3 / d_model**0.5
     shared = d_model // n_heads * key_heads
     return X, W_Q, W_K[:, :shared], W_V[:, :shared], W_O
 

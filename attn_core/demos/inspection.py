@@ -34,16 +34,15 @@ def head_scores(weights: Array, ids: Sequence[int]) -> dict[str, Array]:
 def regroup(weights: Array, groups: ArrayLike) -> Array:
     """Turn weights between tokens into weights between groups of them, such as words.
 
-    It adds over a group's keys, and averages over its queries.
-
-    Tokens of group -1 are left out, and each row is scaled to add up to 1 again.
+    It adds over a group's keys, and averages over its queries. Tokens of group -1 are left out,
+    and each row is scaled to add up to 1 again.
 
     >>> regroup(np.array([[0.5, 0.2, 0.3]] * 3), [0, 1, 1])
     array([[0.5, 0.5],
            [0.5, 0.5]])
     """
     groups = np.asarray(groups)
-    member = (groups[:, None] == np.arange(groups.max() + 1)).astype(weights.dtype)
+    member = (groups[:, None] == np.arange(int(groups.max()) + 1)).astype(weights.dtype)
     return as_shares(member.T @ weights @ member)
 
 

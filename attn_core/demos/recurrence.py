@@ -6,6 +6,7 @@ output with respect to each of the n inputs.
 
 import numpy as np
 
+from attn_core.block import sigmoid
 from attn_core.demos.steps import attention_trace
 from attn_core.probabilities import softmax_jacobian
 from attn_core.support.arrays import Array, as_count
@@ -30,7 +31,7 @@ def lstm_jacobians(X: Array, W_x: Array, W_h: Array, bias: Array) -> Array:
     h, c, steps = np.zeros(d), np.zeros(d), []
     for x in X:
         z = (x @ W_x + h @ W_h + bias).reshape(4, d)
-        i, f, o = (1 + np.tanh(z[[0, 1, 3]] / 2)) / 2  # the sigmoid, without overflow
+        i, f, o = sigmoid(z[[0, 1, 3]])
         g = np.tanh(z[2])
         c_before, c = c, f * c + i * g
         h = o * np.tanh(c)
@@ -47,10 +48,8 @@ def lstm_jacobians(X: Array, W_x: Array, W_h: Array, bias: Array) -> Array:
             ]
         )
         jacobians.append(grad_z @ W_x.T)
-        grad_h, grad_c = (
-            grad_z @ W_h.T,
-            grad_c * f,
-        )  # the cell's path only meets f
+        grad_h = grad_z @ W_h.T
+        grad_c = grad_c * f  # the cell's path only meets f
     return np.array(jacobians[::-1])
 
 

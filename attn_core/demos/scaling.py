@@ -66,7 +66,9 @@ class Saturation(NamedTuple):
 
 def saturation(widths: Sequence[int], n: int = 6, draws: int = 40, seed: int = 0) -> Saturation:
     """Measure how close to one-hot random attention is at each width, over many draws."""
-    weights = np.concatenate([weights_by_width(widths, n, seed + i) for i in range(draws)], axis=2)
+    weights = np.concatenate(
+        [weights_by_width(widths, n, int(seed) + i) for i in range(draws)], axis=2
+    )
     gradient = np.linalg.norm(softmax_jacobian(weights), axis=(-2, -1))
     return Saturation(
         weights.max(axis=-1).mean(axis=-1),

@@ -46,10 +46,8 @@ def examples(task: str, count: int, rng: np.random.Generator) -> tuple[Tokens, T
     if task == "reverse":
         tokens = rng.integers(SYMBOLS, size=(count, 8))
         return tokens, tokens[:, ::-1]
-    symbols, periods = (
-        rng.random((count, SYMBOLS)).argsort(-1),
-        rng.integers(3, 7, (count, 1)),
-    )
+    symbols = rng.random((count, SYMBOLS)).argsort(-1)
+    periods = rng.integers(3, 7, (count, 1))
     tokens = np.take_along_axis(symbols, np.arange(13) % periods, -1)
     return tokens[:, :-1], tokens[:, 1:]
 
@@ -64,11 +62,7 @@ def initial(setup: Setup, rng: np.random.Generator) -> Parameters:
     p["positions"] = normal(setup.spread if setup.positions else 0, 12, D_MODEL)
     p["readout"] = normal(D_MODEL**-0.5, D_MODEL, SYMBOLS)
     for layer in range(setup.layers):
-        for name, width in {
-            "Q": setup.d_k,
-            "K": setup.d_k,
-            "V": D_MODEL,
-        }.items():
+        for name, width in {"Q": setup.d_k, "K": setup.d_k, "V": D_MODEL}.items():
             p[f"{name}{layer}"] = normal(D_MODEL**-0.5, D_MODEL, width)
     return p
 
@@ -132,10 +126,10 @@ def train(setup: Setup, report: Callable[[list[int], list[float]], None] | None 
     p, (example, _) = initial(setup, rng), examples(setup.task, 1, rng)
     mean, square = ({name: np.zeros_like(value) for name, value in p.items()} for _ in range(2))
     steps, losses, patterns, recent = [], [], [], []
-    for step in range(setup.steps + 1):
+    for step in range(int(setup.steps) + 1):
         loss, grads = backward(p, *examples(setup.task, BATCH, rng), setup)
         recent.append(loss)
-        if step % max(1, setup.steps // FRAMES) == 0:
+        if step % max(1, int(setup.steps) // FRAMES) == 0:
             steps.append(step)
             losses.append(float(np.mean(recent)))
             patterns.append([layer[-1][0] for layer in forward(p, example, setup)[1][:-1]])

@@ -36,10 +36,8 @@ def mel_filters(bands: int) -> Array:
     edges = 1000 * np.where(mels < 15, mels / 15, np.exp((mels - 15) * growth))
     low, peak, high = edges[:-2], edges[1:-1], edges[2:]
     hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)[:, None]
-    rising, falling = (
-        (hertz - low) / (peak - low),
-        (high - hertz) / (high - peak),
-    )
+    rising = (hertz - low) / (peak - low)
+    falling = (high - hertz) / (high - peak)
     filters: Array = np.minimum(rising, falling).clip(0) * 2 / (high - low)
     return filters
 
@@ -64,13 +62,11 @@ def envelope(samples: Array, rows: int, columns: int) -> Flags:
            [0, 1]])
     """
     rows, columns = int(rows), int(columns)
-    levels = np.rint(
-        (1 - samples / abs(samples).max(initial=1e-3)) / 2 * (rows - 1)
-    )
-    starts, row = (
-        np.arange(columns) * len(samples) // columns,
-        np.arange(rows)[:, None],
-    )
-    top, bottom = (f.reduceat(levels, starts) for f in (np.minimum, np.maximum))
+    loudest = abs(samples).max(initial=1e-3)
+    levels = np.rint((1 - samples / loudest) / 2 * (rows - 1))
+    starts = np.arange(columns) * len(samples) // columns
+    top = np.minimum.reduceat(levels, starts)
+    bottom = np.maximum.reduceat(levels, starts)
+    row = np.arange(rows)[:, None]
     inside: Flags = (top <= row) & (row <= bottom)
     return inside

@@ -34,7 +34,7 @@ class Architecture:
     norm: Callable[[Array, float], Array] = block.layer_norm
     norm_first: bool = False
     causal: bool = False
-    rope_speeds: Array | None = None  # RoPE's frequencies, if it is used
+    rope_frequencies: Array | None = None  # RoPE's frequencies, if it is used
     inputs_first: bool = False  # matrices are stored as (in, out)
     scale: Callable[[int, int], float] = lambda d_k, layer: d_k**-0.5
     first_position: int = 0  # the row of the position table that the first token gets
@@ -53,9 +53,9 @@ def activation(name: str) -> block.Sublayer:
     return _ACTIVATIONS[name]
 
 
-def require(config: Config, **usual: object) -> None:
+def require(config: Config, **supported: object) -> None:
     """Refuse a configuration that gives one of these settings another value."""
-    for key, value in usual.items():
+    for key, value in supported.items():
         if (config.get(key) or value) != value:
             raise ModelError("setting", setting=f"{key} = {config[key]}")
 
@@ -64,8 +64,13 @@ def with_defaults(config: Config, **defaults: Any) -> Config:
     """Fill in transformers' defaults, and refuse a value of another type than its default."""
     config = defaults | {key: value for key, value in config.items() if value is not None}
     for key, default in defaults.items():
-        value, kind = config[key], type(default)
-        fits = isinstance(value, int | float if kind is float else kind)
-        if not fits or (kind is int and value < 1):
+        value = config[key]
+        if type(default) is int:
+            fits = isinstance(value, int) and value >= (0 if key.endswith("_id") else 1)
+        elif type(default) is float:
+            fits = isinstance(value, int | float)
+        else:
+            fits = isinstance(value, type(default))
+        if not fits:
             raise ModelError("broken", file=f"config.json ({key})")
     return config

@@ -70,8 +70,9 @@ class Checkpoint:
             return [whole]
         if not self.find(INDEX):
             raise ModelError("missing", name=self.name, file=WEIGHTS)
-        shards = sorted(set(self.settings(INDEX).get("weight_map", {}).values()))
-        return [self.need(Path(shard).name) for shard in shards]
+        with parsing(self.need(INDEX)):
+            shards = {Path(shard).name for shard in self.settings(INDEX)["weight_map"].values()}
+        return [self.need(shard) for shard in sorted(shards)]
 
     def tokenizer_files(self) -> list[Path]:
         """Return tokenizer.json, or else the files of an older form."""

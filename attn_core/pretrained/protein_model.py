@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from attn_core.block import sigmoid
 from attn_core.modalities.contacts import pair_scores
 from attn_core.pretrained.checkpoint import Checkpoint
 from attn_core.pretrained.errors import ModelError, parsing
@@ -28,13 +29,12 @@ class ProteinModel(PretrainedModel):
 
     modality = "protein"
 
-    def __init__(
-        self, name: str, transformer: Transformer, tokens: list[str], gain: float = 1
-    ) -> None:
-        self.name, self.transformer, self._gain = name, transformer, gain
+    def __init__(self, name: str, transformer: Transformer, tokens: list[str]) -> None:
+        self.name, self.transformer = name, transformer
         self._ids = {token: number for number, token in enumerate(tokens)}
         self._ends = self._ids["<cls>"], self._ids["<eos>"]
-        self.max_residues = transformer.architecture.max_positions - 4
+        positions = transformer.architecture.max_positions - transformer.architecture.first_position
+        self.max_residues = positions - len(self._ends)
 
     @classmethod
     def _assemble(
@@ -42,10 +42,13 @@ class ProteinModel(PretrainedModel):
     ) -> Self:
         transformer = open_transformer()
         # It was trained with RoPE's frequencies rounded, so the stored ones are the right ones.
+        has_rope = transformer.architecture.rope_frequencies is not None
         for name in ("encoder.layer.0.attention.self.rotary_embeddings", "rotary_emb"):
-            if f"{name}.inv_freq" in transformer.tensors:
+            if has_rope and f"{name}.inv_freq" in transformer.tensors:
                 stored = transformer.tensors[f"{name}.inv_freq"]
-                transformer.architecture = replace(transformer.architecture, rope_speeds=stored)
+                transformer.architecture = replace(
+                    transformer.architecture, rope_frequencies=stored
+                )
         with parsing(path := checkpoint.need("vocab.txt")):
             tokens = path.read_text("utf-8").split()
         if not {"<cls>", "<eos>"} <= set(tokens):
@@ -60,7 +63,7 @@ class ProteinModel(PretrainedModel):
             if letter not in self._ids:
                 raise ModelError("letter", place=place)
         ids = [self._ends[0], *(self._ids[letter] for letter in sequence), self._ends[1]]
-        x = self.transformer.embed(ids) * self._gain
+        x = self.transformer.embed(ids)
         layers = self.transformer.run(x, lean=True, report=report)
         contacts = self._contacts(Trace(layers, causal=False))
         return ProteinTrace(layers, causal=False, sequence=sequence, contacts=contacts)
@@ -75,5 +78,4 @@ class ProteinModel(PretrainedModel):
         total = self.transformer.tensors[f"{self.transformer.architecture.names['contacts']}.bias"]
         for (layer, head), weight in np.ndenumerate(self.head_importance()):
             total = total + weight * pair_scores(trace.weights(layer, head)[1:-1, 1:-1])
-        sigmoid: Array = (1 + np.tanh(total / 2)) / 2  # in a form that cannot overflow
-        return sigmoid
+        return sigmoid(total)

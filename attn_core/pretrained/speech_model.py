@@ -1,4 +1,4 @@
-"""Whisper: an encoder hears 30 seconds, and a decoder writes while it looks at them."""
+"""Whisper: an encoder of 30 seconds of sound, and a decoder that attends to its output."""
 
 import math
 from collections.abc import Callable
@@ -62,12 +62,14 @@ class SpeechModel(PretrainedModel):
         encoder: Transformer,
         decoder: Transformer,
         vocabulary: Vocabulary,
-        rules: dict[str, Any],
+        settings: dict[str, Any],
     ) -> None:
         self.name, self.encoder, self.decoder = name, encoder, decoder
-        self.vocabulary, self._settings = vocabulary, rules
-        self.languages = {tag.strip("<|>"): i for tag, i in rules.get("lang_to_id", {}).items()}
-        self.alignment_heads = [(layer, head) for layer, head in rules.get("alignment_heads", [])]
+        self.vocabulary, self._settings = vocabulary, settings
+        self.languages = {tag.strip("<|>"): i for tag, i in settings.get("lang_to_id", {}).items()}
+        self.alignment_heads = [
+            (layer, head) for layer, head in settings.get("alignment_heads", [])
+        ]
         self.max_samples = FRAME * encoder.architecture.max_positions
 
     @classmethod
@@ -76,6 +78,8 @@ class SpeechModel(PretrainedModel):
     ) -> Self:
         required = "decoder_start_token_id", "eos_token_id", "no_timestamps_token_id"
         settings = checkpoint.settings("generation_config.json", required)
+        if settings.get("lang_to_id") and "transcribe" not in settings.get("task_to_id", {}):
+            raise ModelError("broken", file="generation_config.json (task_to_id)")
         encoder, decoder = open_transformer("encoder"), open_transformer("decoder")
         return cls(checkpoint.name, encoder, decoder, Vocabulary(checkpoint), settings)
 
@@ -92,14 +96,18 @@ class SpeechModel(PretrainedModel):
             raise ModelError("sound", shape=sound.shape, limit=self.max_samples // RATE)
         if language is not None and language not in (known := self.languages or ["en"]):
             raise ModelError("language", found=language, known=", ".join(known))
-        tell = report or (lambda _: None)
-        mel, encoded = self._encode(sound, lambda share: tell(0.7 * share))
+        report = report or (lambda _: None)
+        mel, encoded = self._encode(sound, lambda share: report(0.7 * share))
         source = encoded.hidden_states[-1]
-        usual = 5 + 5 * len(sound) / RATE  # tokens; only the progress depends on it
+        expected_tokens = 5 + 5 * len(sound) / RATE
+
+        def report_tokens(count: float) -> None:
+            report(1 - 0.3 / 8 ** (count / expected_tokens))  # nears 1, however many come
+
         # Every step reads the whole decoder, so it stays in memory meanwhile.
         with self.decoder.tensors.keeping():
             language, prompt = self._prompt(source, language)
-            ids, states = self._decode(source, prompt, lambda n: tell(1 - 0.3 / 8 ** (n / usual)))
+            ids, states = self._decode(source, prompt, report_tokens)
         is_complete = ids[-1] == self._settings["eos_token_id"]
         ids = ids[:-1] if is_complete else ids
         return SpeechTrace(

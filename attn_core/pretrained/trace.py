@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from attn_core.attention import scaled_dot_product_attention
+from attn_core.heads import share_heads
 from attn_core.masks import causal_mask
 from attn_core.pretrained.transformer import AttentionState, ForwardResult
 from attn_core.support.arrays import Array
@@ -25,7 +26,7 @@ class Trace:
         if state.weights.size:
             return state.weights[head, rows, :]
         # A long input has too many weights to keep, so they are computed again.
-        Q, K = state.Q[head], state.K[head]
+        Q, K = state.Q[head], share_heads(state.K, len(state.Q))[head]
         mask = causal_mask(len(Q))[rows] if self.causal else None
         return scaled_dot_product_attention(Q[rows], K, K[:, :1], mask)[1]
 
@@ -61,7 +62,7 @@ class Trace:
         return self.layers.hidden_states[-1]
 
 
-def stacked(seen: Iterable[AttentionState]) -> tuple[Array, Array]:
+def stacked(states: Iterable[AttentionState]) -> tuple[Array, Array]:
     """Stack the queries and the keys of several layers."""
-    trace = Trace(ForwardResult([], list(seen)), causal=False)
+    trace = Trace(ForwardResult([], list(states)), causal=False)
     return trace.queries, trace.keys

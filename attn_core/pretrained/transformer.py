@@ -18,7 +18,7 @@ from attn_core.pretrained.tensors import Tensors
 from attn_core.support.arrays import Array
 
 Heads = Collection[tuple[int, int]]  # (layer, head)
-Report = Callable[[float], object]  # is told the share of the work that is done
+Report = Callable[[float], object]  # called with the share of the work that is done
 _ROWS_AT_ONCE = 4096
 
 
@@ -41,8 +41,8 @@ class ForwardResult(NamedTuple):
 class Transformer:
     """A stack of blocks with one checkpoint's weights."""
 
-    def __init__(self, design: Architecture, tensors: Tensors) -> None:
-        self.architecture, self.tensors = design, tensors
+    def __init__(self, architecture: Architecture, tensors: Tensors) -> None:
+        self.architecture, self.tensors = architecture, tensors
 
     def embed(self, ids: list[int], start: int = 0) -> Array:
         """Return (n, d_model) embeddings for tokens whose positions begin at `start`."""
@@ -69,11 +69,13 @@ class Transformer:
         """Run embeddings through every block. `cache` is an earlier pass's `attention`.
 
         With `source`, an encoder's output, each block attends twice: to `x`, then to `source`.
-        A `lean` pass takes one head at a time and keeps no weights.
+        Each (layer, head) in `off` passes nothing on. A `lean` pass saves memory: it takes one
+        head at a time, and keeps no attention weights.
         """
         architecture, result = self.architecture, ForwardResult([x], [])
 
         def attend(parts: dict[str, Sublayer], layer: int, to: Array | None, x: Array) -> Array:
+            """Run one attention sublayer: self-attention, or cross-attention `to` a source."""
             past = cache[len(result.attention)] if cache else None
             if to is None:
                 Q, K, V = self._self_qkv(parts, x, past)
@@ -89,7 +91,7 @@ class Transformer:
         for layer in range(architecture.n_layers):
             parts = self._parts(layer)
             attention, mlp = partial(attend, parts, layer, None), partial(self._mlp, parts)
-            first, last = parts["attention_norm"], parts["feed_norm"]
+            first, last = parts["attention_norm"], parts["mlp_norm"]
             if source is not None:
                 cross, middle = partial(attend, parts, layer, source), parts["cross_norm"]
                 x = block.cross_attention_block(x, attention, cross, mlp, first, middle, last)
@@ -117,7 +119,7 @@ class Transformer:
     def _mlp(self, parts: dict[str, Sublayer], x: Array) -> Array:
         activation = self.architecture.activation
         x = block.feed_forward(x, parts["up"], parts["down"], activation, parts.get("gate"))
-        return parts["feed_gain"](x) if "feed_gain" in parts else x
+        return parts["mlp_gain"](x) if "mlp_gain" in parts else x
 
     def _attend(
         self, Q: Array, K: Array, V: Array, layer: int, causal: bool, lean: bool
@@ -143,7 +145,7 @@ class Transformer:
             not left_over and not K.shape[-1] % d_k, "its weights do not split into its heads"
         )
         Q, K, V = (split_heads(part, part.shape[-1] // d_k) for part in (Q, K, V))
-        if (frequencies := self.architecture.rope_speeds) is not None:
+        if (frequencies := self.architecture.rope_frequencies) is not None:
             _check_weights(2 * len(frequencies) == d_k, "its heads have another width")
             start = past.K.shape[-2] if past else 0
             positions = np.arange(start, start + len(x), dtype=np.float32)

@@ -25,10 +25,8 @@ class PrunedUnigram:
         self._always = list(dict.fromkeys([config["model"]["unk_id"], *added, lowest]))
         model = config["model"] | {"vocab": self._entries(self._always), "unk_id": 0}
         bare = {"model": model, "padding": None, "truncation": None}
-        self._tokenizer, self._lock = (
-            Tokenizer.from_str(json.dumps(config | bare)),
-            threading.Lock(),
-        )
+        self._tokenizer = Tokenizer.from_str(json.dumps(config | bare))
+        self._lock = threading.Lock()
 
     def _entries(self, ids: list[int]) -> list[tuple[str, float]]:
         return [(self._pieces[at], self._scores[at]) for at in ids]

@@ -20,14 +20,13 @@ def as_additive(mask: ArrayLike, scores: Array) -> Array:
             "pass booleans (mask == 1, where True means allowed), or 0 and -inf"
         )
     # A mask may add batch axes, but never queries or keys.
-    last_two = zip(mask.shape[:-3:-1], scores.shape[:-3:-1], strict=False)
+    last_two = zip(reversed(mask.shape[-2:]), reversed(scores.shape[-2:]), strict=False)
+    advice = _head_axis_advice("mask", mask.shape[:-2], scores.shape[:-2])
     if not broadcasts(mask.shape, scores.shape) or any(a not in (1, b) for a, b in last_two):
-        advice = _head_axis_advice("mask", mask.shape[:-2], scores.shape[:-2])
         raise ValueError(
             f"a mask of shape {mask.shape} does not fit scores of {scores.shape}{advice}"
         )
     additive = np.where(mask, 0.0, -np.inf) if mask.dtype == bool else as_floats(mask)
-    advice = _head_axis_advice("mask", mask.shape[:-2], scores.shape[:-2])
     if advice and np.isneginf(additive).any():
         message = f"a mask of shape {mask.shape} meets the heads of scores {scores.shape}{advice}"
         warnings.warn(message, stacklevel=2)
@@ -81,10 +80,8 @@ def as_cache(cache: ArrayLike, new: Array) -> Array:
     cache = as_floats(cache, min_axes=1)
     if cache.size == 0:
         return new[..., :0, :]
-    if cache.ndim != new.ndim or (*cache.shape[:-2], cache.shape[-1]) != (
-        *new.shape[:-2],
-        new.shape[-1],
-    ):
+    same_batch = cache.ndim == new.ndim and cache.shape[:-2] == new.shape[:-2]
+    if not same_batch or cache.shape[-1] != new.shape[-1]:
         raise ValueError(f"a cache of shape {cache.shape} cannot take {new.shape}")
     return cache
 

@@ -54,6 +54,7 @@ MOVED = {
     "attn_core.pretrained.hub": "attn_core.pretrained.checkpoint",
     "attn_core.pretrained.offered": "attn_core.pretrained.catalog",
     "attn_core.pretrained.stack": "attn_core.pretrained.trace",
+    "attn_core.pretrained.architecture:Architecture.rope_speeds": "rope_frequencies",
     "attn_core.pretrained.errors:blaming": "attn_core.pretrained.errors:parsing",
     "attn_core.pretrained.families:Design": "attn_core.pretrained.architecture:Architecture",
     "attn_core.pretrained.families:activation": "attn_core.pretrained.architecture:activation",
@@ -64,6 +65,7 @@ MOVED = {
     "attn_core.pretrained.protein_model:load_protein_model": (
         "attn_core.pretrained:load_protein_model"
     ),
+    "attn_core.pretrained.protein_model:UNMASKED": "attn_core.pretrained.families.esm:UNMASKED",
     "attn_core.pretrained.speech_model:load_speech_model": "attn_core.pretrained:load_speech_model",
     "attn_core.pretrained.stack:Stack": "attn_core.pretrained.trace:Trace",
     "attn_core.pretrained.text_model:load": "attn_core.pretrained:load",
@@ -88,6 +90,8 @@ _AFFECTED |= {old.rpartition(".")[0] for old in MOVED if ":" not in old}
 
 
 class _Finder:
+    """The import hook: it hands the modules that the table mentions to _Loader."""
+
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
@@ -101,6 +105,8 @@ class _Finder:
 
 
 class _Loader(SourceFileLoader):
+    """A loader whose path is empty for a module that has moved away."""
+
     def exec_module(self, module: ModuleType) -> None:
         """Run the module's file, if it still has one, and add its old names."""
         if self.path:
@@ -109,6 +115,7 @@ class _Loader(SourceFileLoader):
 
 
 def _add_old_names(module: ModuleType) -> None:
+    """Give a module's classes their old attributes, and the module a `__getattr__` for the rest."""
     here = module.__name__
     own = {old.partition(":")[2]: new for old, new in MOVED.items() if old.startswith(f"{here}:")}
     for old in [old for old in own if "." in old]:

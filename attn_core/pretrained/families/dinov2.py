@@ -14,7 +14,13 @@ def dinov2(config: Config) -> Architecture:
     """Describe a DINOv2 checkpoint."""
     require(config, use_swiglu_ffn=False)
     config = with_defaults(
-        config, num_hidden_layers=12, num_attention_heads=12, image_size=224, patch_size=14
+        config,
+        num_hidden_layers=12,
+        num_attention_heads=12,
+        image_size=224,
+        patch_size=14,
+        hidden_act="gelu",
+        layer_norm_eps=1e-6,
     )
     return Architecture(
         "dinov2.",
@@ -22,12 +28,12 @@ def dinov2(config: Config) -> Architecture:
             positions=embeddings.position_embeddings last_norm=layernorm"""),
         "encoder.layer.{}.",
         roles("""q=attention.attention.query k=attention.attention.key v=attention.attention.value
-            o=attention.output.dense attention_norm=norm1 up=mlp.fc1 down=mlp.fc2 feed_norm=norm2
-            attention_gain=layer_scale1.lambda1 feed_gain=layer_scale2.lambda1"""),
+            o=attention.output.dense attention_norm=norm1 up=mlp.fc1 down=mlp.fc2 mlp_norm=norm2
+            attention_gain=layer_scale1.lambda1 mlp_gain=layer_scale2.lambda1"""),
         config["num_hidden_layers"],
         config["num_attention_heads"],
         (config["image_size"] // config["patch_size"]) ** 2 + 1,
-        activation(config.get("hidden_act", "gelu")),
-        config.get("layer_norm_eps", 1e-6),
+        activation(config["hidden_act"]),
+        config["layer_norm_eps"],
         norm_first=True,
     )
