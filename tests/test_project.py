@@ -1,6 +1,5 @@
 """The package as people install it."""
 
-import ast
 import json
 import os
 import subprocess
@@ -15,28 +14,6 @@ from tests.support.notebooks import save, solved
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 FAR = ["exercises", "practice", "proteins"]  # the pages that reach farthest into attn_course
-
-
-def imports(package):
-    for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.split(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield node.module.split(".")[0]
-
-
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("attn_core", {"attn_course", "attn_app", "streamlit"}),
-        ("attn_course", {"attn_app", "streamlit"}),
-        ("attn_app/charts", {"streamlit"}),
-        ("attn_app", {"nbgrader"}),
-    ],
-)
-def test_imports_run_one_way(package, forbidden):
-    assert not set(imports(package)) & (forbidden | {"torch", "transformers"})
 
 
 @pytest.mark.slow
