@@ -26,7 +26,7 @@ GPT2 = load(CHECKPOINTS / "gpt2")
 
 @pytest.mark.parametrize(
     "family",
-    ["bert", "distilbert", "gpt2", "llama", pytest.param("minilm", marks=pytest.mark.model)],
+    [pytest.param(name, marks=pytest.mark.model) if name == "minilm" else name for name in TEXTS],
 )
 def test_tokens_attention_and_predictions_match_transformers(family, request):
     model = request.getfixturevalue(family) if family == "minilm" else load(CHECKPOINTS / family)

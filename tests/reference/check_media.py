@@ -43,8 +43,8 @@ for name, sound in sounds.items():
     trace, theirs = model.run(sound), oracle(sound)
     print(trace.text)
     assert (trace.prompt + trace.ids, trace.text) == (theirs["ids"].tolist(), theirs["text"])
-    stacks = {part: getattr(trace, part).attentions for part in ("encoder", "decoder", "cross")}
-    compare(name, theirs, mel=trace.mel, **stacks)
+    attentions = {part: getattr(trace, part).attentions for part in ("encoder", "decoder", "cross")}
+    compare(name, theirs, mel=trace.mel, **attentions)
 
 model, oracle = load_protein_model(PROTEIN_MODEL.name), protein_oracle()
 chains = {name: samples.structure(name).sequence for name in samples.PROTEINS}

@@ -15,18 +15,18 @@ from tests.support.recordings import RECORDING_ERROR, distance_from_recording
 
 warnings.simplefilter("ignore")
 failed = False
-for offer in TEXT_MODELS.values():
-    ours, (model, tokenizer), gaps = load(offer.name), open_model(offer.name), []
+for spec in TEXT_MODELS.values():
+    ours, (model, tokenizer), gaps = load(spec.name), open_model(spec.name), []
     for text in [*TEXTS, text_of_length(tokenizer, ours.max_tokens)]:
         theirs, trace = expected(model, tokenizer, text), ours.run(text)
-        assert trace.ids == theirs["ids"].tolist(), (offer.name, text)
+        assert trace.ids == theirs["ids"].tolist(), (spec.name, text)
         assert not set("".join(trace.tokens)) & set("Ġ▁\ufffd"), trace.tokens
         pairs = zip(trace.layers.attention, theirs["attentions"], strict=True)
-        gaps.append(max(np.abs(seen.weights - weights).max() for seen, weights in pairs))
+        gaps.append(max(np.abs(state.weights - weights).max() for state, weights in pairs))
         if "next" in theirs:
             np.testing.assert_allclose(trace.next_token_probabilities, theirs["next"], atol=1e-4)
     print(
-        f"{offer.title:20} short texts {max(gaps[:-1]):.1e}, {len(trace.ids)} tokens {gaps[-1]:.1e}"
+        f"{spec.title:20} short texts {max(gaps[:-1]):.1e}, {len(trace.ids)} tokens {gaps[-1]:.1e}"
     )
     failed |= max(gaps) > 1e-4
 
