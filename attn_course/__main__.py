@@ -1,3 +1,5 @@
+"""`python -m attn_course`, the same as the `attn-course` command."""
+
 import sys
 
 from attn_course.cli import main

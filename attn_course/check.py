@@ -8,23 +8,23 @@ from attn_course.errors import InputError
 from attn_course.judge import EXERCISES, PUBLIC_SEED, Verdict, describe
 from attn_course.runner.program import make_program
 from attn_course.runner.student_code import StudentCode
-from attn_course.runner.student_file import read_work
-from attn_course.runner.worker_client import Rules
+from attn_course.runner.student_file import read_student_file
+from attn_course.runner.worker_client import WorkerLimits
 from attn_course.translation import translate
 
 
 def check_file(
     path: Path, as_json: bool, lang: str | None, default_lang: str, seconds: float
 ) -> int:
-    """Print the verdicts and return the exit code."""
-    work = read_work(path, lang or default_lang)
+    """Print the verdict on each exercise function in a file, and return the exit code."""
+    work = read_student_file(path, lang or default_lang)
     lang = lang or work.lang or default_lang
     # The notebook's own tests and pictures define nothing, and only take time.
     given = tuple(f"{name}-" for name in ("picture", *EXERCISES))
     cells = [cell for cell in work.cells if not (cell.grade_id or "").startswith(given)]
     program = make_program(cells, lang, path.name)
     verdicts = []
-    with StudentCode(program, Rules(seconds)) as code:
+    with StudentCode(program, WorkerLimits(seconds)) as code:
         names = [n for n in EXERCISES if program.defines(n) or code.kind(n) == "function"]
         # Helpers that a notebook hands out are not the student's work.
         own = make_program([c for c in cells if (c.grade_id or c.id) != "setup"], lang)

@@ -10,22 +10,24 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
 
+from attn_core import __version__
 from attn_course.check import check_file
 from attn_course.classroom.course import MAX_SECONDS, Course
 from attn_course.errors import InputError
-from attn_course.runner.worker_client import Rules
+from attn_course.runner.worker_client import WorkerLimits
 from attn_course.translation import LANGUAGES, translate
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a narrow console should not stop the report
     options = _parser().parse_args(argv)
     try:
         return int(options.run(options) or 0)
-    except InputError as refusal:
-        print(refusal, file=sys.stderr)
+    except InputError as error:
+        print(error, file=sys.stderr)
         return 2
     except OSError as error:
         print(translate(_system_lang(), "run.os_error", reason=error), file=sys.stderr)
@@ -36,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="attn-course", description="Attention Lab's exercises.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     check = commands.add_parser(
@@ -49,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--timeout",
         type=_up_to(MAX_SECONDS),
-        default=Rules.seconds,
+        default=WorkerLimits.seconds,
         metavar="SECONDS",
         help="time allowed for one call (default: %(default)s)",
     )
@@ -109,7 +112,7 @@ def _course() -> Course:
 
 
 def _classroom() -> ModuleType:
-    """Imported late: `check` needs no nbgrader."""
+    """Import the class-grading commands, late, because `check` needs no nbgrader."""
     # jsonschema would spend seconds on this optional parser, which notebooks do not need.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:

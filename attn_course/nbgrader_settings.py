@@ -9,7 +9,7 @@ from attn_course.translation import LANGUAGES, translate
 
 
 def configure_clone(c: Any, root: Path, lang: str) -> None:
-    """The repository itself as a course."""
+    """Configure nbgrader to treat a clone of the repository as a course."""
     if lang not in LANGUAGES:
         raise InputError(f"ATTN_LANG must be one of {', '.join(LANGUAGES)}, not {lang!r}.")
     _configure(c, root, lang)
@@ -18,7 +18,10 @@ def configure_clone(c: Any, root: Path, lang: str) -> None:
 
 
 def configure_course(c: Any, root: Path) -> None:
-    """A course made by `attn-course init`. Every course's nbgrader_config.py calls this."""
+    """Configure nbgrader for a course made by `attn-course init`.
+
+    Every course's nbgrader_config.py calls this.
+    """
     _configure(c, root, Course.open(root).lang)
     c.CourseDirectory.source_directory = "solutions"
     c.CourseDirectory.release_directory = "exercises"

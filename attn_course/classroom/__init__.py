@@ -1,6 +1,6 @@
-"""Grading a class, from the LMS's zip to its gradebook.
+"""Grading a class, from the LMS's download to its gradebook.
 
-archive, senders and intake file the submissions. paper, answers and examine grade one.
-batch grades them all into nbgrader's gradebook; results, pages and export report on it.
-Only gradebook, plugins and release import nbgrader, which takes seconds.
+`commands` runs the steps: `intake` files the submissions, `grading` scores them into nbgrader's
+gradebook, and `reports` writes what goes back. nbgrader takes seconds to import, so only
+`nbgrader_adapter` and `plugins` do that.
 """

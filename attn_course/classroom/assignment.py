@@ -19,8 +19,8 @@ Notebook = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Part:
-    """One cell."""
+class NotebookCell:
+    """One cell of an assignment's notebook, with its role in grading."""
 
     role: str  # text, given, picture, answer, test, written or task
     source: str
@@ -31,20 +31,24 @@ class Part:
 
     @cached_property
     def statements(self) -> list[Statement]:
+        """The cell's code, as top-level statements."""
         return make_program([Cell("code", self.source)], "en", self.grade_id or "given").statements
 
     @cached_property
     def binds(self) -> frozenset[str]:
+        """The names that the cell sets."""
         return frozenset(name for statement in self.statements for name in statement.binds)
 
 
 @dataclass(frozen=True)
-class Paper:
+class AssignmentNotebook:
+    """An assignment's source notebook, with the editions of it that students may hold."""
+
     assignment: str
     path: Path  # of the source notebook
-    parts: list[Part]  # with the solutions and hidden tests
+    cells: list[NotebookCell]  # with the solutions and hidden tests
     release: Notebook
-    editions: list[list[Part]]  # as handed out; the course's own comes first
+    editions: list[list[NotebookCell]]  # as handed out; the course's own comes first
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -52,17 +56,19 @@ class Paper:
         return tuple(path for path in contents(self.path.parent) if path.suffix != ".ipynb")
 
     @cached_property
-    def wanted(self) -> frozenset[str]:
+    def answer_names(self) -> frozenset[str]:
         """The names that the answers define."""
-        own = [s for part in self.parts if part.role == "answer" for s in part.statements]
+        own = [s for cell in self.cells if cell.role == "answer" for s in cell.statements]
         return frozenset(name for s in own if not is_import(s) for name in s.binds)
 
 
 def is_import(statement: Statement) -> bool:
+    """Say whether a statement is an import."""
     return statement.source.startswith(("import ", "from "))
 
 
 def source_path(course: Course, assignment: str) -> Path:
+    """Return the path of an assignment's source notebook."""
     found = [path for path in contents(course.source(assignment)) if path.suffix == ".ipynb"]
     if len(found) != 1:
         names = ", ".join(path.name for path in found)
@@ -70,33 +76,34 @@ def source_path(course: Course, assignment: str) -> Path:
     return found[0]
 
 
-def load_paper(course: Course, assignment: str, released: bool = True) -> Paper:
-    """Before the release, the source stands in for it."""
+def load_notebook(course: Course, assignment: str, released: bool = True) -> AssignmentNotebook:
+    """Read an assignment's source and release. Before the release, the source serves as both."""
     path = source_path(course, assignment)
     try:
         source = _read(path)
         release = _read(course.release(assignment) / path.name) if released else source
-        parts, editions = parts_of(source), [parts_of(release)]
+        cells, editions = cells_of(source), [cells_of(release)]
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(course.t("course.bad_source", file=path, reason=error)) from None
     if assignment in ASSIGNMENTS:
         editions += [_edition(assignment, lang) for lang in LANGUAGES]
-    return Paper(assignment, path, parts, release, editions)
+    return AssignmentNotebook(assignment, path, cells, release, editions)
 
 
 @lru_cache(maxsize=32)
-def _edition(assignment: str, lang: str) -> list[Part]:
-    return parts_of(_read(ASSIGNMENTS[assignment].student_notebook(lang)))
+def _edition(assignment: str, lang: str) -> list[NotebookCell]:
+    return cells_of(_read(ASSIGNMENTS[assignment].student_notebook(lang)))
 
 
 def _read(path: Path) -> Notebook:
-    notebook: Notebook = json.loads(decode(path.read_bytes())[0].lstrip("\ufeff"))
-    return notebook
+    nb: Notebook = json.loads(decode(path.read_bytes()))
+    return nb
 
 
-def parts_of(notebook: Notebook) -> list[Part]:
-    parts = []
-    for cell in notebook["cells"]:
+def cells_of(nb: Notebook) -> list[NotebookCell]:
+    """Return a notebook's cells, each with the role that its nbgrader metadata gives it."""
+    cells = []
+    for cell in nb["cells"]:
         marks, is_code = cell["metadata"].get("nbgrader", {}), cell["cell_type"] == "code"
         grade_id = marks.get("grade_id") or None
         if marks.get("solution"):
@@ -108,5 +115,7 @@ def parts_of(notebook: Notebook) -> list[Part]:
         else:
             role = "text"
         points = float(marks["points"]) if marks.get("grade") or marks.get("task") else None
-        parts.append(Part(role, "".join(cell["source"]), grade_id, cell.get("id"), points, is_code))
-    return parts
+        cells.append(
+            NotebookCell(role, "".join(cell["source"]), grade_id, cell.get("id"), points, is_code)
+        )
+    return cells

@@ -22,6 +22,8 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 @dataclass(frozen=True)
 class Course:
+    """A course folder, with the settings of its course.toml."""
+
     root: Path
     lang: str
     seed: int
@@ -31,6 +33,7 @@ class Course:
 
     @classmethod
     def find(cls, start: Path, lang: str) -> Self:
+        """Open the course that a folder is in."""
         for folder in (start, *start.parents):
             if (folder / SETTINGS).is_file():
                 return cls.open(folder)
@@ -38,9 +41,10 @@ class Course:
 
     @classmethod
     def open(cls, root: Path) -> Self:
+        """Read and check a course's settings."""
         path = root / SETTINGS
         try:
-            given = tomllib.loads(decode(path.read_bytes())[0].lstrip("\ufeff"))
+            given = tomllib.loads(decode(path.read_bytes()))
             lang = given["lang"]
             if lang not in LANGUAGES:
                 raise ValueError(f"lang = {lang!r}")
@@ -62,6 +66,7 @@ class Course:
 
     @classmethod
     def create(cls, root: Path, lang: str) -> Self:
+        """Make a new course with a secret seed and every built-in assignment."""
         ours = (SETTINGS, "nbgrader_config.py", "solutions", "exercises", "gradebook.db")
         if taken := [root / name for name in ours if os.path.lexists(root / name)]:
             raise InputError(translate(lang, "course.exists", file=taken[0]))
@@ -81,28 +86,36 @@ class Course:
         if assignment in ASSIGNMENTS and not self.source(assignment).exists():
             shutil.copytree(ROOT / "solutions" / self.lang / assignment, self.source(assignment))
 
-    def assignment(self, wish: str) -> str:
+    def assignment(self, requested_name: str) -> str:
+        """Return the name of the assignment that was asked for, by name or by path."""
         names = sorted({path.parent.name for path in self.root.glob("solutions/[!.]*/*.ipynb")})
-        if (name := Path(wish).name) not in names:
-            raise InputError(self.t("course.no_assignment", name=wish, names=", ".join(names)))
+        if (name := Path(requested_name).name) not in names:
+            raise InputError(
+                self.t("course.no_assignment", name=requested_name, names=", ".join(names))
+            )
         return name
 
     def source(self, assignment: str) -> Path:
+        """Return the folder of an assignment's source notebook."""
         return self.root / "solutions" / assignment
 
     def release(self, assignment: str) -> Path:
+        """Return the folder that students get."""
         return self.root / "exercises" / assignment
 
     def folder(self, step: str, student: str, assignment: str) -> Path:
-        """`step` is nbgrader's: submitted, autograded or feedback."""
+        """Return a student's folder in submitted, autograded or feedback."""
         return self.root / step / student / assignment
 
     def records(self, assignment: str) -> Path:
+        """Return the folder of an assignment's records."""
         return self.root / "records" / assignment
 
     def t(self, key: str, /, **values: object) -> str:
+        """Return a message in the course's language."""
         return translate(self.lang, key, **values)
 
 
-def some(names: list[str]) -> str:
-    return ", ".join(names[:10]) + ", …" * (len(names) > 10)
+def first_few(names: list[str], count: int = 10) -> str:
+    """Join the first names of a list, with an ellipsis if there are more."""
+    return ", ".join([*names[:count], "…"] if len(names) > count else names)

@@ -1,5 +1,6 @@
-"""nbgrader's gradebook, through its own models, with one transaction a submission."""
+"""All use of nbgrader's internals: its converters, its configuration and its gradebook's models."""
 
+import io
 import logging
 import os
 import sysconfig
@@ -8,41 +9,49 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
-from unittest.mock import patch
 
 import nbformat
 from nbgrader import api, utils
+from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import text
+from sqlalchemy.exc import DatabaseError as DatabaseError
 from traitlets.config.loader import PyFileConfigLoader
 
-from attn_course.classroom.assignment import Notebook, Paper
+from attn_course.classroom.assignment import AssignmentNotebook, Notebook
 from attn_course.classroom.course import Course
 from attn_course.errors import InputError
+from attn_course.runner.environment import environment_variables
 
 
 @dataclass(frozen=True)
-class Mark:
-    automatic: float | None
-    by_hand: float | None
+class CellGrade:
+    """One cell's scores in the gradebook."""
+
+    auto_score: float | None
+    manual_score: float | None
     extra: float
     flagged: bool
 
     @property
     def score(self) -> float:
-        return (self.by_hand if self.by_hand is not None else self.automatic or 0) + self.extra
+        """The points that count: a manual score overrides the automatic one."""
+        return (
+            self.manual_score if self.manual_score is not None else self.auto_score or 0
+        ) + self.extra
 
     @property
     def is_open(self) -> bool:
-        return self.automatic is None and self.by_hand is None
+        """Whether the cell still waits for a person's mark."""
+        return self.auto_score is None and self.manual_score is None
 
 
 @dataclass
-class Standing:
+class SubmissionScore:
     """All that the gradebook says of one submission."""
 
-    marks: dict[str, Mark] = field(default_factory=dict)
+    marks: dict[str, CellGrade] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     time: datetime | None = None
     seconds_late: float = 0
@@ -50,10 +59,12 @@ class Standing:
 
     @property
     def score(self) -> float:
+        """The total, less any late penalty."""
         return max(0, sum(mark.score for mark in self.marks.values()) - self.penalty)
 
 
 def load_config(course: Course) -> Any:
+    """Run the course's nbgrader_config.py, and return its settings."""
     try:
         return PyFileConfigLoader("nbgrader_config.py", str(course.root)).load_config()
     except InputError:
@@ -63,15 +74,30 @@ def load_config(course: Course) -> Any:
         raise InputError(course.t("course.settings", file=file, reason=repr(error))) from None
 
 
-class Book:
-    def __init__(self, course: Course, paper: Paper, config: Any = None) -> None:
-        self._course, self._paper, self._config = course, paper, config or load_config(course)
+def generate_assignment(config: Any) -> str | None:
+    """Run nbgrader's generate_assignment, and return the reason if it fails."""
+    output, log = io.StringIO(), logging.Logger("release", logging.ERROR)
+    log.addHandler(logging.StreamHandler(output))
+    try:
+        GenerateAssignment(CourseDirectory(config=config), config=config, log=log).start()
+    except NbGraderException:  # the cause is only in its log
+        lines = output.getvalue().splitlines()
+        errors = [line.partition(": ")[2] for line in lines if "Error: " in line]
+        return errors[-1] if errors else "\n".join(lines[-5:])
+    return None
+
+
+class Gradebook:
+    """One notebook's part of nbgrader's gradebook, with one transaction a submission."""
+
+    def __init__(self, course: Course, notebook: AssignmentNotebook, config: Any = None) -> None:
+        self._course, self._source, self._config = course, notebook, config or load_config(course)
         folders = CourseDirectory(config=self._config)
         # For a new gradebook nbgrader runs `alembic`, even if this environment is not activated.
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-        with patch.dict(os.environ, PATH=path):
-            self._book = api.Gradebook(folders.db_url, folders.course_id)
-        self._db = self._book.db()
+        with environment_variables(PATH=path):
+            self._gradebook = api.Gradebook(folders.db_url, folders.course_id)
+        self._db = self._gradebook.db()
         if folders.db_url.startswith("sqlite"):
             self._db.execute(text("PRAGMA busy_timeout = 30000"))  # formgrader may be writing
 
@@ -79,13 +105,14 @@ class Book:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._book.close()
+        self._gradebook.close()
 
     @cached_property
     def _notebook(self) -> Any:
-        return self._book.find_notebook(self._paper.path.stem, self._paper.assignment)
+        return self._gradebook.find_notebook(self._source.path.stem, self._source.assignment)
 
     def has_notebook(self) -> bool:
+        """Say whether the notebook has been released into the gradebook."""
         try:
             return bool(self._notebook)
         except api.MissingEntry:
@@ -93,12 +120,13 @@ class Book:
 
     @property
     def due(self) -> datetime | None:
+        """The assignment's due date, in UTC."""
         due: datetime | None = self._notebook.assignment.duedate
         return due
 
     @cached_property
     def _ids(self) -> tuple[str, str, dict[str, tuple[str, str]]]:
-        """Of the assignment, the notebook and its cells, since a commit expires the models."""
+        """The ids of the assignment, the notebook and its cells, since a commit expires models."""
         cells = self._db.query(api.BaseCell.id, api.BaseCell.type, api.BaseCell.name)
         cells = cells.filter(api.BaseCell.notebook_id == self._notebook.id)
         return self._notebook.assignment_id, self._notebook.id, {i: (t, n) for i, t, n in cells}
@@ -109,15 +137,19 @@ class Book:
         return query.filter(work.notebook_id == self._ids[1])
 
     def students(self) -> set[str]:
+        """Return the ids of the students who have a graded submission."""
         return {student for student, _ in self._submitted()}
 
-    def record(self, student: str, lms_id: str, notebook: Notebook, changed: set[str]) -> None:
-        """Marks given by hand stay. Those in `changed` are flagged for a second look."""
+    def record(self, student: str, lms_id: str, nb: Notebook, changed: set[str]) -> None:
+        """Store an autograded notebook's scores.
+
+        Marks given by hand stay, and those of the `changed` cells are flagged for a second look.
+        """
         found = self._submitted().filter(api.SubmittedAssignment.student_id == student).first()
         work_id = found[1] if found else self._add(student, lms_id)
         cells = {
             cell.metadata.nbgrader.get("grade_id"): cell
-            for cell in nbformat.from_dict(notebook).cells  # type: ignore[no-untyped-call]
+            for cell in nbformat.from_dict(nb).cells  # type: ignore[no-untyped-call]
             if "nbgrader" in cell.metadata
         }
         for grade in self._rows(api.Grade, work_id, ("GradeCell", "TaskCell")):
@@ -153,59 +185,61 @@ class Book:
         self._db.add_all(added)
         return rows + added
 
-    def standings(self, times: dict[str, datetime | None]) -> dict[str, Standing]:
-        """Also stores hand-in times, and works late penalties out afresh from today's marks."""
-        by_work: dict[str, Standing] = defaultdict(Standing)
+    def scores(self, times: dict[str, datetime | None]) -> dict[str, SubmissionScore]:
+        """Return every student's scores, after storing hand-in times and late penalties afresh."""
+        by_work: dict[str, SubmissionScore] = defaultdict(SubmissionScore)
         names, grade, comment = self._ids[2], api.Grade, api.Comment
-        scores = grade.auto_score, grade.manual_score, grade.extra_credit, grade.needs_manual_grade
-        grades = self._db.query(grade.notebook_id, grade.cell_id, *scores)
-        for work, cell, automatic, by_hand, extra, flagged in grades.filter(
+        points = grade.auto_score, grade.manual_score, grade.extra_credit, grade.needs_manual_grade
+        grades = self._db.query(grade.notebook_id, grade.cell_id, *points)
+        for work, cell, auto_score, manual_score, extra, flagged in grades.filter(
             grade.cell_id.in_(names)
         ):
-            by_work[work].marks[names[cell][1]] = Mark(automatic, by_hand, extra or 0, flagged)
+            by_work[work].marks[names[cell][1]] = CellGrade(
+                auto_score, manual_score, extra or 0, flagged
+            )
         comments = self._db.query(comment.notebook_id, comment.cell_id, comment.manual_comment)
-        for work, cell, said in comments.filter(comment.cell_id.in_(names)):
-            if said:
-                by_work[work].comments[names[cell][1]] = said
+        for work, cell, written in comments.filter(comment.cell_id.in_(names)):
+            if written:
+                by_work[work].comments[names[cell][1]] = written
 
         rule = AssignLatePenalties(
             config=self._config, log=logging.Logger("quiet", logging.CRITICAL)
         )
         rule.init_plugin()
-        whole, part, due = api.SubmittedAssignment, api.SubmittedNotebook, self.due
-        columns = whole.id, whole.timestamp, whole.extension, part.late_submission_penalty
-        standings = {}
+        whole, piece, due = api.SubmittedAssignment, api.SubmittedNotebook, self.due
+        columns = whole.id, whole.timestamp, whole.extension, piece.late_submission_penalty
+        scores = {}
         for student, work, key, time, extension, penalty in (
             self._submitted().add_columns(*columns).all()
         ):
-            standing = standings[student] = by_work[work]
-            standing.time = times.get(student) or time
-            if due and standing.time:
+            result = scores[student] = by_work[work]
+            result.time = times.get(student) or time
+            if due and result.time:
                 allowed = extension.total_seconds() if extension else 0
-                standing.seconds_late = max(0, (standing.time - due).total_seconds() - allowed)
-            if standing.seconds_late:
-                score, late = standing.score, standing.seconds_late
+                result.seconds_late = max(0, (result.time - due).total_seconds() - allowed)
+            if result.seconds_late:
+                score, late = result.score, result.seconds_late
                 asked = rule.plugin_inst.late_submission_penalty(student, score, late)
-                standing.penalty = min(max(asked or 0, 0), score)
-            if standing.time != time:
-                self._db.query(whole).filter_by(id=key).update({"timestamp": standing.time})
-            if standing.penalty != (penalty or 0):
-                change = {"late_submission_penalty": standing.penalty or None}
-                self._db.query(part).filter_by(id=work).update(change)
+                result.penalty = min(max(asked or 0, 0), score)
+            if result.time != time:
+                self._db.query(whole).filter_by(id=key).update({"timestamp": result.time})
+            if result.penalty != (penalty or 0):
+                change = {"late_submission_penalty": result.penalty or None}
+                self._db.query(piece).filter_by(id=work).update(change)
         self._db.commit()
-        return standings
+        return scores
 
-    def follow_cells(self) -> None:
-        """Let questions come and go after grading has begun, which nbgrader alone refuses."""
+    def sync_cells(self) -> None:
+        """Add and remove questions after grading has begun, which nbgrader alone refuses."""
         if not self.has_notebook() or not self.students():
             return
-        place = self._paper.path.stem, self._paper.assignment
+        place = self._source.path.stem, self._source.assignment
         tests = {
             "GradeCell": utils.is_grade,
             "SolutionCell": utils.is_solution,
             "TaskCell": utils.is_task,
         }
-        cells = nbformat.read(self._paper.path, 4).cells  # type: ignore[no-untyped-call]
+        cells = nbformat.read(self._source.path, 4).cells  # type: ignore[no-untyped-call]
         named = [cell for cell in cells if cell.metadata.get("nbgrader", {}).get("grade_id")]
         now = {
             (k, c.metadata.nbgrader.grade_id): c
@@ -215,10 +249,10 @@ class Book:
         }
         for cell in list(self._notebook._base_cells):
             if now.pop((cell.type, cell.name), None) is None:
-                by_hand = [g.manual_score for g in cell.grades] + [
+                manual_score = [g.manual_score for g in cell.grades] + [
                     c.manual_comment for c in cell.comments
                 ]
-                if any(mark is not None for mark in by_hand):
+                if any(mark is not None for mark in manual_score):
                     raise InputError(self._course.t("release.has_marks", cell=cell.name))
                 for row in (*cell.grades, *cell.comments, cell):
                     self._db.delete(row)
@@ -233,12 +267,16 @@ class Book:
         self._db.commit()
         for (kind, name), cell in now.items():  # nbgrader's SaveCells fills in the rest
             if kind == "SolutionCell":
-                self._book.add_solution_cell(name, *place)
+                self._gradebook.add_solution_cell(name, *place)
             else:
-                add = self._book.add_grade_cell if kind == "GradeCell" else self._book.add_task_cell
+                add = (
+                    self._gradebook.add_grade_cell
+                    if kind == "GradeCell"
+                    else self._gradebook.add_task_cell
+                )
                 add(name, *place, max_score=cell.metadata.nbgrader.points, cell_type=cell.cell_type)
         for name, cell in kept.items():
-            self._book.add_source_cell(name, *place, cell_type=cell.cell_type)
+            self._gradebook.add_source_cell(name, *place, cell_type=cell.cell_type)
         del self._ids
         for _, work in self._submitted().all():
             self._rows(api.Grade, work, ("GradeCell", "TaskCell"))

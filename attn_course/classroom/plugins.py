@@ -7,24 +7,28 @@ import nbformat
 from nbconvert.exporters import NotebookExporter
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from attn_course.classroom.assignment import load_paper
+from attn_course.classroom.assignment import load_notebook
 from attn_course.classroom.course import Course
-from attn_course.classroom.grading.autograded_notebook import marked_notebook
-from attn_course.classroom.grading.jobs import examine_submitted
-from attn_course.classroom.grading.validation import rehearse, source_digest
-from attn_course.classroom.nbgrader_adapter import Book
+from attn_course.classroom.grading.autograded_notebook import autograded_notebook
+from attn_course.classroom.grading.jobs import grade_student
+from attn_course.classroom.grading.validation import source_digest, validate_solutions
+from attn_course.classroom.nbgrader_adapter import Gradebook
 from attn_course.files.storage import save
 
 
 class Rehearse(NbGraderPreprocessor):  # type: ignore[misc]
-    """First in `generate_assignment`: refuse a question that could not be graded."""
+    """The first step of `generate_assignment`, which refuses a question that cannot be graded.
+
+    Courses store the names in this module, so they must stay.
+    """
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        """Validate the solutions, and bring the gradebook's cells up to date."""
         course = Course.open(Path(self.config.CourseDirectory.root))
-        paper = load_paper(course, resources["nbgrader"]["assignment"], released=False)
-        rehearse(course, paper)
-        with Book(course, paper, self.config) as book:
-            book.follow_cells()
+        notebook = load_notebook(course, resources["nbgrader"]["assignment"], released=False)
+        validate_solutions(course, notebook)
+        with Gradebook(course, notebook, self.config) as gradebook:
+            gradebook.sync_cells()
         return nb, resources
 
 
@@ -36,19 +40,21 @@ def released(assignment: str, student: str, notebooks: list[str]) -> None:
 
 
 class LenientExporter(NotebookExporter):
-    """Leaves the reading of a submission to GradeInWorker, which copes with damaged ones."""
+    """An exporter that leaves submissions for GradeInWorker to read, damaged ones too."""
 
     def from_filename(self, filename: str, resources: Any = None, **kw: Any) -> Any:
+        """Convert a notebook, with an empty one standing for a submission."""
         if Path(filename).parents[2].name != "submitted":
             return super().from_filename(filename, resources, **kw)
         return self.from_notebook_node(nbformat.v4.new_notebook(), resources, **kw)  # type: ignore[no-untyped-call]
 
 
 class GradeInWorker(NbGraderPreprocessor):  # type: ignore[misc]
-    """Takes the place of nbgrader's clean-up and of its kernel."""
+    """The grading step of `autograde`, in place of nbgrader's clean-up and its kernel."""
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        """Grade the student's submission, and return its autograded notebook."""
         course, job = Course.open(Path(self.config.CourseDirectory.root)), resources["nbgrader"]
-        paper = load_paper(course, job["assignment"])
-        marked = examine_submitted(course, paper, job["student"])
-        return nbformat.from_dict(marked_notebook(paper, marked, course.lang)), resources  # type: ignore[no-untyped-call]
+        notebook = load_notebook(course, job["assignment"])
+        graded = grade_student(course, notebook, job["student"])
+        return nbformat.from_dict(autograded_notebook(notebook, graded, course.lang)), resources  # type: ignore[no-untyped-call]

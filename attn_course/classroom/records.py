@@ -12,6 +12,11 @@ from attn_course.files.storage import contents, digest, save
 
 @dataclass
 class Record:
+    """Who handed in one submission, what was found in it, and how it was graded.
+
+    Courses store these field names, so none may change.
+    """
+
     id: str  # nbgrader's student id, and the name of the student's folders
     student: str
     name: str = ""
@@ -37,7 +42,7 @@ class Record:
 
 
 class Records(dict[str, Record]):
-    """By student, as the LMS or the folder names them."""
+    """An assignment's records, by the student's name in the LMS or the folder."""
 
     def __init__(self, course: Course, assignment: str) -> None:
         self._folder = course.records(assignment) / "students"
@@ -57,6 +62,7 @@ class Records(dict[str, Record]):
                 self._ids.add(folder.name.casefold())
 
     def of(self, student: str) -> Record:
+        """Return a student's record, making one with a safe and unique id if there is none."""
         if student not in self:
             # An id goes into paths, globs, nbgrader's unquoted CSV and formgrader's pages.
             safe = re.sub(r"[^\w .@-]|^[\W]|[ .]$", "_", student[:60])
@@ -68,4 +74,5 @@ class Records(dict[str, Record]):
         return self[student]
 
     def save(self, record: Record) -> None:
+        """Write one record to its file."""
         save(self._folder / f"{record.id}.json", json.dumps(asdict(record)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from attn_course.errors import InputError
-from attn_course.files.archives import Entry
+from attn_course.files.archives import ArchiveFile
 from attn_course.files.text import decode
 
 _MOODLE = re.compile(r"(.*)_(\d+)_assignsubmission_[a-z]+_?(.*)", re.S)
@@ -31,7 +31,7 @@ class Sender:
 
 @dataclass(frozen=True)
 class Upload:
-    entry: Entry
+    entry: ArchiveFile
     file: str  # as the student named it
     time: datetime | None = None  # in the LMS's time zone
     order: int = 0  # a later upload has a larger number
@@ -39,7 +39,7 @@ class Upload:
 
 
 def by_sender(
-    entries: list[Entry], assignment: str, notebook: str, zipped: bool
+    entries: list[ArchiveFile], assignment: str, notebook: str, zipped: bool
 ) -> dict[Sender, list[Upload]]:
     while _is_wrapped(entries, assignment, notebook, zipped):
         entries = [replace(entry, parts=entry.parts[1:]) for entry in entries]
@@ -91,7 +91,7 @@ def _time(text: str) -> datetime | None:
         return None
 
 
-def _is_wrapped(entries: list[Entry], assignment: str, notebook: str, zipped: bool) -> bool:
+def _is_wrapped(entries: list[ArchiveFile], assignment: str, notebook: str, zipped: bool) -> bool:
     """Whether all is in one folder that is the class, and not a single student."""
     if len({entry.parts[0] for entry in entries}) != 1 or min(len(e.parts) for e in entries) < 2:
         return False
@@ -106,7 +106,7 @@ def _is_wrapped(entries: list[Entry], assignment: str, notebook: str, zipped: bo
     return len(folders) > 1 or (zipped and (len(inner) > 1 or bool(folders)))
 
 
-def _blackboard_usernames(entries: list[Entry], assignment: str) -> dict[str, str]:
+def _blackboard_usernames(entries: list[ArchiveFile], assignment: str) -> dict[str, str]:
     """`title_username` can be cut in several places, since both may hold underscores."""
     matches = [(found, e) for e in entries if (found := _BLACKBOARD.fullmatch(e.parts[0]))]
     heads = {found[1] for found, _ in matches}
@@ -118,7 +118,7 @@ def _blackboard_usernames(entries: list[Entry], assignment: str) -> dict[str, st
     for found, entry in matches:
         if not found[3] and entry.size < 100_000:  # a receipt, which starts "Name: … (username)"
             try:
-                named = re.match(r".*\((.+)\)\s*$", decode(entry.read("en"))[0].split("\n")[0])
+                named = re.match(r".*\((.+)\)\s*$", decode(entry.read("en")).split("\n")[0])
             except InputError:
                 continue
             if named and found[1].endswith(f"_{named[1]}"):

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from attn_course.errors import InputError
-from attn_course.files.text import decode
+from attn_course.files.text import decode, detect_encoding
 from attn_course.runner.student_file import MAX_FILE_MB
 from attn_course.translation import translate
 
@@ -27,12 +27,15 @@ _LITTER = re.compile(
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchiveFile:
+    """One file of a zip or a folder, with its path as `parts`."""
+
     parts: tuple[str, ...]
     size: int
     _read: Callable[[], bytes]
 
     def read(self, lang: str) -> bytes:
+        """Return the file's bytes, or raise InputError if it is too large or damaged."""
         name = self.parts[-1]
         if self.size > MAX_FILE_MB * 2**20:
             raise InputError(translate(lang, "files.too_large", file=name, limit=MAX_FILE_MB))
@@ -43,13 +46,14 @@ class Entry:
 
 
 @contextmanager
-def open_source(path: Path, lang: str) -> Iterator[list[Entry]]:
+def open_source(path: Path, lang: str) -> Iterator[list[ArchiveFile]]:
+    """Open a zip, a folder or a single notebook, and list its files without the litter."""
     if path.is_dir():
         yield _within_limits(_walk(path), path.name, lang)
     elif not path.is_file():
         raise InputError(translate(lang, "intake.no_source", file=path))
     elif path.suffix.lower() in (".ipynb", ".py"):
-        yield [Entry((_tidy(path.name),), path.stat().st_size, path.read_bytes)]
+        yield [ArchiveFile((_tidy(path.name),), path.stat().st_size, path.read_bytes)]
     elif path.stat().st_size > MAX_ZIP_GB * 2**30:
         raise InputError(translate(lang, "intake.too_large", file=path.name, limit=MAX_ZIP_GB))
     else:
@@ -57,12 +61,12 @@ def open_source(path: Path, lang: str) -> Iterator[list[Entry]]:
             yield _unzip(file, path.name, lang)
 
 
-def inside(entry: Entry, lang: str) -> list[Entry]:
-    """The files of a zip that a student handed in."""
+def inside(entry: ArchiveFile, lang: str) -> list[ArchiveFile]:
+    """List the files of a zip that a student handed in."""
     return _unzip(io.BytesIO(entry.read(lang)), entry.parts[-1], lang)
 
 
-def _unzip(file: io.BufferedIOBase, name: str, lang: str) -> list[Entry]:
+def _unzip(file: io.BufferedIOBase, name: str, lang: str) -> list[ArchiveFile]:
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
@@ -71,23 +75,24 @@ def _unzip(file: io.BufferedIOBase, name: str, lang: str) -> list[Entry]:
     raw = {
         i: i.orig_filename.encode("cp437") for i in archive.infolist() if not i.flag_bits & 0x800
     }
-    encoding = decode(b"\n".join(raw.values()), western="cp437")[1]
+    words = {word for name in raw.values() for word in name.split(b"/") if not word.isascii()}
+    encoding = detect_encoding(b"\n".join(sorted(words)), ("utf-8", "cp932", "cp437")) or "cp437"
 
     def read(info: zipfile.ZipInfo) -> bytes:
         with archive.open(info) as member:
             return member.read(info.file_size)  # no more than it declared
 
-    def entries() -> Iterator[Entry]:
+    def entries() -> Iterator[ArchiveFile]:
         for info in archive.infolist():
             path = raw[info].decode(encoding, "replace") if info in raw else info.orig_filename
             parts = tuple(part for part in re.split(r"[/\\]", _tidy(path)) if part.strip("."))
             if parts and not path.endswith(("/", "\\")):
-                yield Entry(parts, info.file_size, partial(read, info))
+                yield ArchiveFile(parts, info.file_size, partial(read, info))
 
     return _within_limits(entries(), name, lang)
 
 
-def _walk(top: Path) -> Iterator[Entry]:
+def _walk(top: Path) -> Iterator[ArchiveFile]:
     def read(path: Path) -> bytes:
         if path.is_symlink() or not path.is_file():  # a link could lead to the solutions
             raise OSError("not an ordinary file")
@@ -100,15 +105,15 @@ def _walk(top: Path) -> Iterator[Entry]:
         folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
         links = [name for name in folders if Path(folder, name).is_symlink()]
         for path in (Path(folder, name) for name in sorted(files + links)):
-            names = (decode(os.fsencode(part))[0] for part in path.relative_to(top).parts)
-            yield Entry(tuple(map(_tidy, names)), path.lstat().st_size, partial(read, path))
+            names = (decode(os.fsencode(part)) for part in path.relative_to(top).parts)
+            yield ArchiveFile(tuple(map(_tidy, names)), path.lstat().st_size, partial(read, path))
 
 
 def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name)  # macOS stores が as か and a mark
 
 
-def _within_limits(entries: Iterator[Entry], name: str, lang: str) -> list[Entry]:
+def _within_limits(entries: Iterator[ArchiveFile], name: str, lang: str) -> list[ArchiveFile]:
     kept, total = [], 0
     for count, entry in enumerate(entries, start=1):
         total += entry.size

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attn_course.errors import InputError
-from attn_course.files.text import decode
+from attn_course.files.text import detect_encoding
 from attn_course.translation import translate
 
 MAX_TABLE_MB = 20
@@ -21,7 +21,9 @@ IDENTITY = re.compile(
 
 
 @dataclass
-class Table:
+class Spreadsheet:
+    """A CSV file's cells, and all that is needed to write it back unchanged."""
+
     name: str
     raw: list[list[str]]  # each cell as it stands in the file, quotes and all
     endings: list[str]
@@ -32,6 +34,7 @@ class Table:
 
     @property
     def header(self) -> list[str]:
+        """The columns' headings."""
         return [self.cell(self.top, column) for column in range(len(self.raw[self.top]))]
 
     @property
@@ -42,12 +45,14 @@ class Table:
         return [row for row in filled if self.raw[row] != self.raw[self.top]]
 
     def cell(self, row: int, column: int) -> str:
+        """Return a cell's text, without quotes or surrounding space."""
         text = self.raw[row][column].strip() if column < len(self.raw[row]) else ""
         if len(text) > 1 and text[0] == text[-1] == '"':
             text = text[1:-1].replace('""', '"')
         return unicodedata.normalize("NFKC", text).strip()
 
     def put(self, row: int, column: int, text: str) -> None:
+        """Set a cell's text, quoted as its neighbours need."""
         cells = self.raw[row]
         cells += [""] * (column + 1 - len(cells))
         if cells[column].startswith('"') or re.search(f'[{self.delimiter}"\r\n]', text):
@@ -55,33 +60,37 @@ class Table:
         cells[column] = text
 
     def as_bytes(self) -> bytes:
+        """Return the file as it was read, but for the cells that were set."""
         lines = (
             self.delimiter.join(row) + end for row, end in zip(self.raw, self.endings, strict=True)
         )
         return (self.preamble + "".join(lines)).encode(self.encoding, "replace")
 
 
-def read_table(path: Path, lang: str) -> Table:
-    def refusal(why: str, **values: object) -> InputError:
+def read_spreadsheet(path: Path, lang: str) -> Spreadsheet:
+    """Read a CSV file, finding its encoding, delimiter and header row."""
+
+    def refuse(why: str, **values: object) -> InputError:
         return InputError(translate(lang, why, file=path.name, **values))
 
     try:
         with path.open("rb") as file:
             data = file.read(MAX_TABLE_MB * 2**20 + 1)
     except OSError as error:
-        raise refusal("files.unreadable", reason=error.strerror) from None
+        raise refuse("files.unreadable", reason=error.strerror) from None
     if len(data) > MAX_TABLE_MB * 2**20:
-        raise refusal("tables.too_large", limit=MAX_TABLE_MB)
-    text, encoding = decode(data)
+        raise refuse("tables.too_large", limit=MAX_TABLE_MB)
+    encoding = detect_encoding(data) or "utf-8"
+    text = data.decode(encoding, "replace")
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or "\0" in text.rstrip("\0"):
-        raise refusal("tables.not_csv")
+        raise refuse("tables.not_csv")
     start = re.match(r'\ufeff*(?:"?sep=(.)"?[,;]*(?:\r\n|\r|\n))?', text)
     assert start  # it matches the empty string too
     body = text[start.end() :]
     delimiter = start[1] or max(_DELIMITERS, key=lambda d: _fit(_split(body[:20_000], d)[0]))
-    table = Table(path.name, *_split(body, delimiter), delimiter, encoding, start[0])
+    table = Spreadsheet(path.name, *_split(body, delimiter), delimiter, encoding, start[0])
     if not body.strip():
-        raise refusal("tables.empty")
+        raise refuse("tables.empty")
 
     widths = [sum(bool(cell.strip('" ')) for cell in row) for row in table.raw[:20]]
     wide = [row for row, width in enumerate(widths) if width and 2 * width > max(widths)]
@@ -106,13 +115,14 @@ def _split(text: str, delimiter: str) -> tuple[list[list[str]], list[str]]:
 
 
 def _fit(rows: list[list[str]]) -> tuple[int, int]:
-    """The right delimiter gives the most rows of one width."""
+    """Score a delimiter: the right one gives the most rows of one width."""
     widths = [len(row) for row in rows[:30] if len(row) > 1]
     return max(((widths.count(width), width) for width in widths), default=(0, 0))
 
 
 def escape_formula(cell: str) -> str:
-    """
+    """Put an apostrophe before text that a spreadsheet would run as a formula.
+
     >>> escape_formula("=1+1"), escape_formula("Ada")
     ("'=1+1", 'Ada')
     """

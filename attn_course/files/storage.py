@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def save(path: Path, content: bytes | str) -> None:
-    """All or nothing, so that a kill never leaves half a file."""
+    """Write a file whole or not at all, so that a kill never leaves half of it."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     if path.is_file() and path.read_bytes() == data:
         return
@@ -17,12 +17,12 @@ def save(path: Path, content: bytes | str) -> None:
 
 
 def contents(folder: Path) -> list[Path]:
-    """What is directly in a folder, less what editors and Python leave behind."""
+    """List what is directly in a folder, less what editors and Python leave behind."""
     return sorted(path for path in folder.glob("[!.]*") if path.name != "__pycache__")
 
 
 def digest(parts: Iterable[object]) -> str:
-    """Of texts, bytes, and the names and contents of files and folders."""
+    """Return one SHA-256 hash of texts, bytes, and the names and contents of files and folders."""
     total = hashlib.sha256()
     for part in parts:
         if isinstance(part, Path):

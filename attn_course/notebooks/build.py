@@ -5,17 +5,17 @@ import sys
 from pathlib import Path
 
 import nbformat
-from nbgrader.converters import GenerateAssignment
-from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
 from attn_course.catalog import ASSIGNMENTS, ROOT
+from attn_course.classroom.nbgrader_adapter import generate_assignment
 from attn_course.nbgrader_settings import configure_clone
 from attn_course.notebooks.masters import source_notebook
 from attn_course.translation import LANGUAGES
 
 
 def build(root: Path) -> None:
+    """Write every assignment's source and student notebooks under `root`, in both languages."""
     for lang in LANGUAGES:
         for folder in ("solutions", "exercises"):
             shutil.rmtree(root / folder / lang, ignore_errors=True)
@@ -29,7 +29,8 @@ def build(root: Path) -> None:
         config.CourseDirectory.db_url = "sqlite://"
         config.GenerateAssignment.no_database = True
         config.SaveCells.enabled = False
-        GenerateAssignment(coursedir=CourseDirectory(config=config), config=config).start()
+        if reason := generate_assignment(config):
+            raise RuntimeError(reason)
 
 
 if __name__ == "__main__":

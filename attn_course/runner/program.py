@@ -18,6 +18,8 @@ _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 @dataclass(frozen=True)
 class Statement:
+    """One top-level statement, with its place in the file and the names that it sets."""
+
     source: str
     file: str
     line: int
@@ -28,22 +30,27 @@ class Statement:
 
 @dataclass
 class Program:
+    """A student's code as statements, with notes on what had to be repaired."""
+
     lang: str
     statements: list[Statement] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)  # function -> its syntax error
 
     def note(self, kind: str, file: str, line: int, **values: object) -> None:
+        """Record one repair, in the program's language."""
         place = translate(self.lang, "repairs.place", file=file, line=line)
         repair = translate(self.lang, f"repairs.{kind}", place=place, **values)
         if repair not in self.repairs and len(self.repairs) < 30:
             self.repairs.append(repair)
 
     def defines(self, name: str) -> bool:
+        """Say whether the code sets a name, or tries to in code with a syntax error."""
         return name in self.unreadable or any(name in s.binds for s in self.statements)
 
 
 def make_program(cells: Iterable[Cell], lang: str, script_name: str = "script") -> Program:
+    """Cut code cells into statements, leaving out magics, asserts and unreadable code."""
     program = Program(lang)
     for cell in cells:
         if cell.kind == "code":
@@ -61,6 +68,7 @@ def make_program(cells: Iterable[Cell], lang: str, script_name: str = "script") 
 
 
 def parse(source: str) -> ast.Module:
+    """Parse Python without warnings, raising only SyntaxError."""
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source)
@@ -69,7 +77,7 @@ def parse(source: str) -> ast.Module:
 
 
 def bound_names(node: ast.AST) -> Iterator[str]:
-    """The global names that a statement may set."""
+    """Yield the global names that a statement may set."""
     pending = [node]
     while pending:
         node = pending.pop()
@@ -116,7 +124,7 @@ def _is_stub(node: ast.stmt) -> bool:
 
 
 def _by_line(body: list[ast.stmt]) -> list[list[ast.stmt]]:
-    """Statements joined by semicolons stay together."""
+    """Group the statements that semicolons join."""
     groups: list[list[ast.stmt]] = []
     for node in body:
         if groups and groups[-1][-1].end_lineno == node.lineno:

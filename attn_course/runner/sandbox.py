@@ -27,7 +27,7 @@ _REFUSED = {
 
 @cache
 def available() -> bool:
-    """Installed is not enough: many containers forbid namespaces."""
+    """Say whether bubblewrap works here. Many containers have it, yet forbid namespaces."""
     if not shutil.which("bwrap") or platform.machine() not in _REFUSED:
         return False
     with (
@@ -41,7 +41,10 @@ def available() -> bool:
 def around(
     command: Sequence[str], folder: Path, shown: Sequence[Path], hidden: Sequence[Path]
 ) -> Iterator[tuple[list[str], list[int]]]:
-    """The confined command, and the descriptors to pass it. `folder` becomes its scratch space."""
+    """Yield a command wrapped in bubblewrap, and the descriptors to pass to it.
+
+    `folder` becomes its scratch space.
+    """
     line = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     visible = _python_folders()
     for path in visible:
@@ -51,7 +54,8 @@ def around(
         for top in (top for top in visible if path.is_relative_to(top.resolve())):
             place = str(top / path.relative_to(top.resolve()))
             line += ["--tmpfs", place] if path.is_dir() else ["--ro-bind", os.devnull, place]
-            masks += [place] * (path.is_dir() and path not in map(Path.resolve, shown))
+            if path.is_dir() and path not in map(Path.resolve, shown):
+                masks.append(place)
     line += ["--dev", "/dev", *_size_option(), "--tmpfs", str(folder), "--chdir", str(folder)]
     for path in (*shown, *folder.iterdir()):
         line += ["--ro-bind", str(path), str(path)]
@@ -68,7 +72,7 @@ def around(
 
 @cache
 def _python_folders() -> list[Path]:
-    """Not whole prefixes: a course may share a folder with a virtual environment."""
+    """List the folders that Python needs. A whole prefix might hold the course too."""
     parts = ("bin", "lib", "lib64", "pyvenv.cfg")
     paths = [Path(path) for path in (*_SYSTEM, *_SYSTEM_FILES)]
     paths += [Path(prefix, part) for prefix in (sys.base_prefix, sys.prefix) for part in parts]
@@ -87,7 +91,10 @@ def _size_option() -> list[str]:
 
 
 def _filter() -> bytes:
-    """A seccomp program. A limit on processes would not do, since root is exempt from it."""
+    """Return a seccomp program that forbids new processes.
+
+    A limit on processes would not do, since root is exempt from it.
+    """
     architecture, calls = _REFUSED[platform.machine()]
     load, equal, at_least, answer = 0x20, 0x15, 0x35, 0x06
     allow, refuse = 0x7FFF0000, 0x00050000 | errno.EPERM

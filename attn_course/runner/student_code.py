@@ -8,15 +8,19 @@ from typing import Any, Self
 
 from attn_course.judge import EXERCISES, Result, Verdict, give_verdict, make_cases
 from attn_course.runner.program import Program, Statement
-from attn_course.runner.worker_client import Message, Rules, Stopped, Worker
+from attn_course.runner.worker_client import Message, Worker, WorkerLimits, WorkerStopped
 
 MAX_STOPS = 2  # of one function, or of the code outside functions
-PATIENCE = 6  # time limits that all of one function's calls, or all the loading, may take
+TOTAL_TIME_FACTOR = 6  # time limits that all of one function's calls, or all the loading, may take
 
 
 class StudentCode:
-    def __init__(self, program: Program, rules: Rules, replaced: Sequence[str] = ()) -> None:
-        self.program, self.rules, self.replaced = program, rules, tuple(replaced)
+    """Runs a student's program in a worker, and calls or judges its functions."""
+
+    def __init__(
+        self, program: Program, limits: WorkerLimits, replaced: Sequence[str] = ()
+    ) -> None:
+        self.program, self.limits, self.replaced = program, limits, tuple(replaced)
         self.printed = ""  # by the latest call
         self.error_kinds: list[str] = []  # the classes of the latest call's exception
         self._worker: Worker | None = None
@@ -36,17 +40,19 @@ class StudentCode:
                 worker.close()
 
     def kind(self, name: str) -> str:
-        """One of "function", "data" and "missing"."""
+        """Say whether a name is a "function", "data" or "missing"."""
         return str(self._request("kind", name).value or "missing")
 
     def get(self, name: str) -> Result:
+        """Return the value of one of the student's variables."""
         return self._request("get", name)
 
     def call(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Result:
+        """Call one of the student's functions."""
         return self._request("call", name, args=list(args), kwargs=dict(kwargs))
 
     def verdict(self, name: str, seed: int, only_defined: bool = False) -> Verdict:
-        """The judge's verdict. A mistake in a helper is charged to that helper alone."""
+        """Judge an exercise function. A mistake in a helper is charged to that helper alone."""
         if (name, seed) not in self._verdicts:
             verdict = self._judge(name, seed)
             if not verdict.passed and verdict.mistake not in ("missing", "syntax_error"):
@@ -65,7 +71,7 @@ class StudentCode:
         return any(name in statement.source for statement in self.program.statements)
 
     def _retry(self, first: Verdict, faulty: list[str], seed: int) -> Verdict:
-        with StudentCode(self.program, self.rules, faulty) as fresh:
+        with StudentCode(self.program, self.limits, faulty) as fresh:
             fresh._skipped = self._skipped
             second = fresh._judge(first.function, seed)
         worse = any(ok and not second.aspects[aspect] for aspect, ok in first.aspects.items())
@@ -89,13 +95,13 @@ class StudentCode:
         self.printed, self.error_kinds = "", []
         if action != "kind" and len(stops) >= MAX_STOPS:
             return Result(error=stops[-1])
-        if action != "kind" and self._seconds[name] > PATIENCE * self.rules.seconds:
+        if action != "kind" and self._seconds[name] > TOTAL_TIME_FACTOR * self.limits.seconds:
             return Result(error="timeout")
         worker = self._loaded()
         start = time.monotonic()
         try:
             reply = worker.request(action, self._answer, name=name, **fields)
-        except Stopped as stop:
+        except WorkerStopped as stop:
             self._worker = None
             stops.append(stop.why)
             return Result(error=stop.why)
@@ -113,15 +119,15 @@ class StudentCode:
     def _answer(self, ask: Message) -> Message:
         """Run a replaced helper. Its input is the student's, so it gets a worker too."""
         if not isinstance(ask["ask"], str) or ask["ask"] not in self.replaced:
-            raise Stopped("crash")
+            raise WorkerStopped("crash")
         if self._reference is None:
-            self._reference = Worker(dataclasses.replace(self.rules, trusted=True))
+            self._reference = Worker(dataclasses.replace(self.limits, trusted=True))
             self._reference.request("run", source="from attn_core import *", file="", line=1)
         try:
             reply = self._reference.request(
                 "call", name=ask["ask"], args=ask.get("args"), kwargs=ask.get("kwargs")
             )
-        except Stopped:
+        except WorkerStopped:
             self._reference = None
             raise
         detail = str(reply.get("detail")).partition("\n")[0]  # without the line of source
@@ -129,10 +135,10 @@ class StudentCode:
 
     def _loaded(self) -> Worker:
         while self._worker is None:
-            self._worker = Worker(self.rules)
+            self._worker = Worker(self.limits)
             try:
                 self._load(self._worker)
-            except Stopped:
+            except WorkerStopped:
                 self._worker = None
                 self._load_stops += 1
                 if self._load_stops > 3 * MAX_STOPS:  # even definitions keep stopping it
@@ -156,7 +162,10 @@ class StudentCode:
         program, place = self.program, (statement.file, statement.line)
         if statement in self._skipped:
             return None
-        tired = self._load_stops > MAX_STOPS or self._load_seconds > PATIENCE * self.rules.seconds
+        tired = (
+            self._load_stops > MAX_STOPS
+            or self._load_seconds > TOTAL_TIME_FACTOR * self.limits.seconds
+        )
         if tired and not statement.is_definition:
             program.note("hurried", *place)
             self._skipped.update(s for s in program.statements if not s.is_definition)
@@ -164,12 +173,12 @@ class StudentCode:
         start = time.monotonic()
         try:
             reply = worker.request("run", source=statement.source, file=place[0], line=place[1])
-        except Stopped as stop:
+        except WorkerStopped as stop:
             program.note(stop.why, *place)
             self._skipped.add(statement)
             raise
         self._load_seconds += time.monotonic() - start
-        if self._load_seconds > 2 * PATIENCE * self.rules.seconds:
+        if self._load_seconds > 2 * TOTAL_TIME_FACTOR * self.limits.seconds:
             self._skipped.update(program.statements)
         name = str(reply.get("error") or "")[:50]
         if name not in ("", "NotImplementedError") and not (patient and name == "NameError"):

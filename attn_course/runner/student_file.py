@@ -16,6 +16,8 @@ MAX_CODE = 500_000
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a student's notebook, or the whole of a script."""
+
     kind: str  # "code" or "markdown"
     source: str
     number: int = 0  # its place in the notebook, from 1; 0 in a script
@@ -24,13 +26,16 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Work:
+class StudentFile:
+    """A student's notebook or script, as cells."""
+
     cells: tuple[Cell, ...]
     lang: str | None  # the notebook's own, if it shows
     is_script: bool = False
 
 
-def read_work(path: Path, lang: str = "en") -> Work:
+def read_student_file(path: Path, lang: str = "en") -> StudentFile:
+    """Read a notebook or a script, or raise InputError with the reason."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_MB * 2**20 + 1)
@@ -38,37 +43,39 @@ def read_work(path: Path, lang: str = "en") -> Work:
         raise InputError(
             translate(lang, "files.unreadable", file=path, reason=error.strerror)
         ) from None
-    return parse_work(data, path.name, lang)
+    return parse_student_file(data, path.name, lang)
 
 
-def parse_work(data: bytes, name: str, lang: str = "en") -> Work:
-    def refusal(why: str, **values: object) -> InputError:
+def parse_student_file(data: bytes, name: str, lang: str = "en") -> StudentFile:
+    """Turn the bytes of a notebook or a script into cells, or raise InputError."""
+
+    def refuse(why: str, **values: object) -> InputError:
         return InputError(translate(lang, f"files.{why}", file=name, **values))
 
     if len(data) > MAX_FILE_MB * 2**20:
-        raise refusal("too_large", limit=MAX_FILE_MB)
-    text = decode(data)[0].strip("\ufeff\x1a\0")
+        raise refuse("too_large", limit=MAX_FILE_MB)
+    text = decode(data).strip("\x1a\0")
     suffixes = [suffix.lower() for suffix in Path(name).suffixes]
     if not text.strip():
-        raise refusal("empty")
+        raise refuse("empty")
     # Browsers and mail add endings of their own, so the content has the last word.
     if re.match(r'\s*\{\s*"(cells|metadata|nbformat)', text) or suffixes[-1:] == [".ipynb"]:
         try:
             cells = _cells(json.loads(text, strict=False))
         except (ValueError, RecursionError) as error:
-            raise refusal("broken", line=getattr(error, "lineno", 1)) from None
+            raise refuse("broken", line=getattr(error, "lineno", 1)) from None
         if not cells:
-            raise refusal("no_cells")
-        work = Work(cells, _language(cells))
+            raise refuse("no_cells")
+        work = StudentFile(cells, _language(cells))
     elif suffixes[-1:] != [".py"] and suffixes[-2:] != [".py", ".txt"]:
-        raise refusal("kind")
+        raise refuse("kind")
     elif "\0" in text:
-        raise refusal("not_text")
+        raise refuse("not_text")
     else:
         cells = (Cell("code", _tidy(text)),)
-        work = Work(cells, _language(cells), is_script=True)
+        work = StudentFile(cells, _language(cells), is_script=True)
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE:
-        raise refusal("too_much_code", limit=MAX_CODE)
+        raise refuse("too_much_code", limit=MAX_CODE)
     return work
 
 
@@ -96,7 +103,7 @@ def _tidy(text: str) -> str:
 
 
 def _language(cells: tuple[Cell, ...]) -> str | None:
-    """Judged by the text, since editors strip metadata."""
+    """Tell a notebook's language from its text, since editors strip metadata."""
     text = "".join(cell.source[:5000] for cell in cells[:200])
     kana = len(re.findall("[ぁ-ん]", text))
     if kana > 0.03 * len(text):

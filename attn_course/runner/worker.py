@@ -24,15 +24,18 @@ wire = types.SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "j
 MAX_PRINTED = 10_000
 
 
-class Printed(io.StringIO):
+class PrintBuffer(io.StringIO):
     """Keeps the start of what is printed, and drops a flood."""
 
     def write(self, text: str) -> int:
+        """Keep as much of the text as there is room for."""
         super().write(text[: max(0, MAX_PRINTED - self.tell())])
         return len(text)
 
 
-class Session:
+class Interpreter:
+    """Holds the student's global names, and answers the grader's requests about them."""
+
     def __init__(self) -> None:
         self.requests, self.replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         nowhere = os.open(os.devnull, os.O_RDWR)
@@ -43,21 +46,24 @@ class Session:
         self.names["display"] = print
 
     def send(self, **message: Any) -> None:
+        """Write one message to the grader."""
         self.replies.write(wire.dumps(message))
         self.replies.flush()
 
     def receive(self) -> Any:
+        """Read one message from the grader, and exit if it has gone."""
         line = self.requests.readline()
         if not line:
             os._exit(0)
         return wire.loads(line)
 
     def serve(self) -> None:
+        """Answer requests for ever. A request's action names one of the methods below."""
         self.send(value="ready")
         while True:
             request = self.receive()
             action, inputs = request.pop("action"), _inputs(request)
-            printed = sys.stdout = sys.stderr = Printed()
+            printed = sys.stdout = sys.stderr = PrintBuffer()
             try:
                 reply = {"value": getattr(self, action)(**request)}
             except BaseException as error:
@@ -72,6 +78,7 @@ class Session:
                 self.send(error="not_plain", detail=str(error))
 
     def run(self, source: str, file: str, line: int) -> None:
+        """Run one statement, so that errors quote the student's own file and line."""
         file = f"<<{file}>>"
         lines = linecache.cache.setdefault(file, (0, None, [], file))[2]  # type: ignore[misc]
         lines += ["\n"] * (line - 1 - len(lines))
@@ -81,18 +88,21 @@ class Session:
         exec(compile(tree, file, "exec", __future__.annotations.compiler_flag), self.names)
 
     def kind(self, name: str) -> str:
+        """Say whether a name is a "function", "data" or "missing"."""
         if name not in self.names:
             return "missing"
         return "function" if callable(self.names[name]) else "data"
 
     def get(self, name: str) -> Any:
+        """Return a global variable."""
         return self.names[name]
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """Call a global function."""
         return self.names[name](*args, **kwargs)
 
     def replace(self, name: str) -> None:
-        """Calls to this name go to the grader, so the right code never enters this process."""
+        """Forward calls of this name to the grader, so that the right code never enters here."""
 
         def ask_grader(*args: Any, **kwargs: Any) -> Any:
             self.send(ask=name, args=args, kwargs=kwargs)
@@ -109,7 +119,7 @@ def _inputs(request: dict[str, Any]) -> list[Any]:
 
 
 def limit_resources(memory: int, cpu: int) -> None:
-    """The limit on CPU time ends a loop whose grader was killed."""
+    """Limit memory, files and CPU time. The last ends a loop whose grader was killed."""
     if sys.platform != "win32":
         import resource
 
@@ -120,7 +130,7 @@ def limit_resources(memory: int, cpu: int) -> None:
 
 
 def guard(hidden: list[str]) -> Callable[[str, tuple[Any, ...]], None]:
-    """An audit hook against the plain ways to the answers. It is no sandbox."""
+    """Return an audit hook that blocks the plain ways to the answers. It is no sandbox."""
     scratch, python = Path.cwd().resolve(), [Path(sys.prefix), Path(sys.base_prefix)]
     places = [(Path(p).resolve(), False) for p in hidden] + [(p.resolve(), True) for p in python]
     places.sort(key=lambda place: -len(place[0].parts))  # the deepest folder decides
@@ -150,8 +160,9 @@ def guard(hidden: list[str]) -> Callable[[str, tuple[Any, ...]], None]:
 
 
 def main() -> None:
+    """Set the limits that the argument asks for, and serve the grader."""
     settings = json.loads(sys.argv.pop())
-    session = Session()
+    session = Interpreter()
     warnings.simplefilter("ignore")
     limit_resources(settings["memory"], settings["cpu"])
     sys.path += [str(Path.cwd()), *settings["paths"]]

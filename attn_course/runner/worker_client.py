@@ -22,7 +22,7 @@ from attn_course.errors import InputError
 from attn_course.judge import wire
 from attn_course.runner import sandbox
 
-CHILD = Path(__file__).with_name("worker.py")
+WORKER_SCRIPT = Path(__file__).with_name("worker.py")
 PACKAGES = Path(__file__).parents[2]
 ANSWERS = (*(PACKAGES / p for p in ("attn_core", "attn_course", "attn_app")), ROOT / "solutions")
 START_SECONDS = 60
@@ -30,7 +30,7 @@ Message = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Rules:
+class WorkerLimits:
     """What a worker may use and see."""
 
     seconds: float = 5  # for one call, or one statement outside a function
@@ -41,7 +41,7 @@ class Rules:
     confined: bool = False  # inside bubblewrap; see sandbox.available
 
 
-class Stopped(Exception):
+class WorkerStopped(Exception):
     """The worker is gone. `why` is "timeout" or "crash"."""
 
     def __init__(self, why: str) -> None:
@@ -50,26 +50,30 @@ class Stopped(Exception):
 
 
 class Worker:
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
+    """One worker process, started at once and ended by `close`."""
+
+    def __init__(self, limits: WorkerLimits) -> None:
+        self.limits = limits
         self._folder = tempfile.mkdtemp(prefix="attn-worker-")
-        for file in rules.files:
+        for file in limits.files:
             copy = shutil.copytree if file.is_dir() else shutil.copyfile
             copy(file, Path(self._folder, file.name))
-        hidden = (*ANSWERS, *rules.hidden)
+        hidden = (*ANSWERS, *limits.hidden)
         settings = {
-            "memory": rules.memory,
-            "guarded": not rules.trusted,
+            "memory": limits.memory,
+            "guarded": not limits.trusted,
             "hidden": [str(path) for path in hidden],
-            "paths": [str(PACKAGES)] if rules.trusted else [],
-            "cpu": round(100 * rules.seconds) + START_SECONDS,
+            "paths": [str(PACKAGES)] if limits.trusted else [],
+            "cpu": round(100 * limits.seconds) + START_SECONDS,
         }
         # -P keeps the script's own folder off the import path.
-        command = [sys.executable, "-PB", "-Xutf8", str(CHILD), json.dumps(settings)]
+        command = [sys.executable, "-PB", "-Xutf8", str(WORKER_SCRIPT), json.dumps(settings)]
         with contextlib.ExitStack() as stack:
             descriptors: list[int] = []
-            if rules.confined:
-                shown = [CHILD, Path(wire.__file__), *[PACKAGES / "attn_core"] * rules.trusted]
+            if limits.confined:
+                shown = [WORKER_SCRIPT, Path(wire.__file__)]
+                if limits.trusted:
+                    shown.append(PACKAGES / "attn_core")
                 box = sandbox.around(command, Path(self._folder), shown, hidden)
                 command, descriptors = stack.enter_context(box)
             self._process = subprocess.Popen(
@@ -89,7 +93,7 @@ class Worker:
         threading.Thread(target=self._exchange, args=pipes, daemon=True).start()
 
     def _exchange(self, stdin: IO[bytes], stdout: IO[bytes]) -> None:
-        """In a thread, because a worker that neither reads nor writes must not block us."""
+        """Pass requests and replies, in a thread, since a worker may block its pipes."""
         with contextlib.suppress(OSError), stdin, stdout:
             self._replies.put(stdout.readline(wire.MAX_MESSAGE))
             while request := self._requests.get():
@@ -101,14 +105,17 @@ class Worker:
     def request(
         self, action: str, on_ask: Callable[[Message], Message] | None = None, **fields: Any
     ) -> Message:
-        """Raises Stopped, and ends the worker, if no proper reply comes in time."""
+        """Send a request and return the reply.
+
+        Raises WorkerStopped, and ends the worker, if no proper reply comes in time.
+        """
         self._wait_until_ready()
         self._requests.put(wire.dumps({"action": action, **fields}))
-        deadline = time.monotonic() + self.rules.seconds
+        deadline = time.monotonic() + self.limits.seconds
         try:
             while "ask" in (reply := self._receive(deadline)) and on_ask:
                 self._requests.put(wire.dumps(on_ask(reply)))
-        except Stopped:
+        except WorkerStopped:
             self.close()
             raise
         return reply
@@ -118,7 +125,7 @@ class Worker:
             return
         try:
             self._receive(time.monotonic() + START_SECONDS)
-        except Stopped:
+        except WorkerStopped:
             self._kill()
             said = self._process.stderr.read(2000) if self._process.stderr else b""
             self.close()
@@ -131,11 +138,11 @@ class Worker:
                 raise queue.Empty
             reply = wire.loads(self._replies.get(timeout=left))
         except queue.Empty:
-            raise Stopped("timeout") from None
+            raise WorkerStopped("timeout") from None
         except ValueError:
-            raise Stopped("crash") from None
+            raise WorkerStopped("crash") from None
         if not isinstance(reply, dict):
-            raise Stopped("crash")
+            raise WorkerStopped("crash")
         return reply
 
     def _kill(self) -> None:
@@ -146,6 +153,7 @@ class Worker:
         self._process.wait()
 
     def close(self) -> None:
+        """End the process, and delete its folder."""
         self._kill()
         self._requests.put(None)
         if self._process.stderr:
@@ -154,7 +162,7 @@ class Worker:
 
 
 def _environment(folder: str) -> dict[str, str]:
-    """No secret of the grader's reaches the worker."""
+    """Return the worker's environment variables, which hold no secret of the grader's."""
     kept = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     return {
         **{name: os.environ[name] for name in kept if name in os.environ},

@@ -20,7 +20,7 @@ from attn_course.judge.exercises import automatic_points
 from attn_course.runner import sandbox
 from attn_course.runner.program import Program, Statement
 from attn_course.runner.student_code import StudentCode
-from attn_course.runner.worker_client import Rules
+from attn_course.runner.worker_client import WorkerLimits
 from tests.support.answers import ATTENTION, TEXTBOOK, body, edited
 from tests.support.classes import (
     NAIVE,
@@ -262,10 +262,10 @@ def test_without_bubblewrap_cheating_earns_nothing_and_the_command_says_so(
     assert "NOT confined" in capsys.readouterr().err
 
 
-def confined(source, **rules):
+def confined(source, **limits):
     """The value of `result`. Trusted code has no audit hook, so only bubblewrap is in its way."""
     program = Program("en", [Statement(source, "cell", 1, frozenset(), True)])
-    with StudentCode(program, Rules(trusted=True, **rules)) as code:
+    with StudentCode(program, WorkerLimits(trusted=True, **limits)) as code:
         return code.get("result").value
 
 
@@ -273,7 +273,7 @@ def confined(source, **rules):
 def test_the_sandbox_hides_files_and_the_network(course):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         secrets = [course / "course.toml", course / "gradebook.db", ROOT / "solutions"]
-        secrets.append(ROOT / "attn_course" / "judge")
+        secrets.append(ROOT / "attn_course/judge/verdict.py")
         source = f"""
 import os, socket
 reached = socket.socket().connect_ex({listener.getsockname()!r}) == 0
@@ -291,7 +291,7 @@ def test_the_sandbox_hides_the_answers_even_among_the_libraries():
     )
     look = f"import ctypes; result = ctypes.CDLL(None).access(b'{ROOT}/attn_core', 0)"
     program = Program("en", [Statement(look, "cell", 1, frozenset(), True)])
-    with StudentCode(program, Rules(confined=True)) as code:
+    with StudentCode(program, WorkerLimits(confined=True)) as code:
         assert code.get("result").value == -1
 
 

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attn_course.classroom.assignment import load_paper
+from attn_course.classroom.assignment import load_notebook
 from attn_course.classroom.course import Course
 from attn_course.classroom.intake import roster
 from attn_course.classroom.intake.timestamps import times_in
-from attn_course.classroom.nbgrader_adapter import Mark, Standing
+from attn_course.classroom.nbgrader_adapter import CellGrade, SubmissionScore
 from attn_course.classroom.records import Record
 from attn_course.classroom.reports import export
-from attn_course.classroom.reports.scores import Row
+from attn_course.classroom.reports.scores import ScoreRow
 from attn_course.errors import InputError
-from attn_course.files.spreadsheets import read_table
+from attn_course.files.spreadsheets import read_spreadsheet
 from tests.support.classes import NAME, grade, mark, run, zipped
 from tests.support.notebooks import solved
 
@@ -40,8 +40,8 @@ BLACKBOARD = """"Last Name"\t"First Name"\t"Username"\t"HW [Total Pts: 12 Score]
 
 
 def row(student, lms="", lms_id="", score=7.5):
-    standing = Standing({"q": Mark(score, None, 0, False)}) if score is not None else None
-    return Row(Record(student, student, "", lms, lms_id), "graded", [], standing)
+    result = SubmissionScore({"q": CellGrade(score, None, 0, False)}) if score is not None else None
+    return ScoreRow(Record(student, student, "", lms, lms_id), "graded", [], result)
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +50,8 @@ def fill(new_course):
 
     def fill(data, rows, column=None, out_of=None):
         (path := course.root / "lms.csv").write_bytes(data)
-        table = read_table(path, "en")
-        said = export.fill(course, load_paper(course, NAME), rows, table, column, out_of)
+        table = read_spreadsheet(path, "en")
+        said = export.fill(course, load_notebook(course, NAME), rows, table, column, out_of)
         return table.as_bytes(), "\n".join(said)
 
     return fill
@@ -116,22 +116,24 @@ def test_a_plain_list_gets_a_new_column_and_no_formula(fill):
 def test_namesakes_are_not_matched(tmp_path):
     (path := tmp_path / "a.csv").write_text("name,id\nAnn Lee,1\nAnn Lee,2\nBo,3\n")
     records = [row(name).record for name in ("Ann Lee", "Bo")]
-    assert {n: r.student for n, r in roster.match(read_table(path, "en"), records).items()} == {
-        3: "Bo"
-    }
+    assert {
+        n: r.student for n, r in roster.match(read_spreadsheet(path, "en"), records).items()
+    } == {3: "Bo"}
 
 
 @given(st.text(alphabet='a猫é,;\t"\r\n =', max_size=60))
 def test_any_table_is_written_back_as_it_was(tmp_path_factory, text):
     (path := tmp_path_factory.getbasetemp() / "any.csv").write_bytes(data := f"id{text}".encode())
-    assert read_table(path, "en").as_bytes() == data
+    assert read_spreadsheet(path, "en").as_bytes() == data
 
 
 def times(tmp_path, *cells):
     lines = ["student,time", *(f's{n},"{cell}"' for n, cell in enumerate(cells))]
     (path := tmp_path / "t.csv").write_text("\n".join(lines), "utf-8")
     return [
-        *times_in(read_table(path, "en"), Course(tmp_path, "en", 0, timezone="Asia/Tokyo")).values()
+        *times_in(
+            read_spreadsheet(path, "en"), Course(tmp_path, "en", 0, timezone="Asia/Tokyo")
+        ).values()
     ]
 
 

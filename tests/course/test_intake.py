@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from attn_course.classroom.course import Course
 from attn_course.classroom.records import Records
 from attn_course.classroom.senders import by_sender
-from attn_course.files import archives as archive
+from attn_course.files import archives
 from tests.support.classes import NAIVE, NAME, content, grade, gradebook, hand_in, run, zipped
 from tests.support.notebooks import blank, solved
 
@@ -20,7 +20,7 @@ WHEN = "attempt_2026-04-01-09-00-00"
 
 def students(tmp_path, names, encoding=None):
     path = zipped(tmp_path / "class.zip", dict.fromkeys(names, b"Name: A B (s_01)\n"), encoding)
-    with archive.open_source(path, "en") as entries:
+    with archives.open_source(path, "en") as entries:
         groups = by_sender(entries, NAME, "softmax.ipynb", zipped=True)
     return {sender.student: sender.lms_id for sender in groups}
 

@@ -11,39 +11,47 @@ from pathlib import Path
 from tqdm import tqdm
 
 import attn_core
-from attn_course.classroom.assignment import Paper
+import attn_course
+from attn_course.classroom.assignment import AssignmentNotebook
 from attn_course.classroom.course import Course
-from attn_course.classroom.grading.autograded_notebook import marked_notebook
-from attn_course.classroom.grading.grader import Marked
-from attn_course.classroom.grading.jobs import end_with_parent, examine_in_pool, submitted_files
-from attn_course.classroom.nbgrader_adapter import Book
+from attn_course.classroom.grading.autograded_notebook import autograded_notebook
+from attn_course.classroom.grading.grader import GradedSubmission
+from attn_course.classroom.grading.jobs import end_with_parent, grade_in_pool, submitted_files
+from attn_course.classroom.nbgrader_adapter import Gradebook
 from attn_course.classroom.records import Record, Records
 from attn_course.errors import InputError
 from attn_course.files.storage import digest, save
 from attn_course.runner import sandbox
 
 MAX_JOBS = 8
-_PACKAGE = Path(__file__).parents[2]
-_JUDGE = [_PACKAGE / part for part in ("judge", "runner", "classroom", "text")]
+
+
+def grader_files() -> list[Path]:
+    """Return the project's files that can change a score or its feedback.
+
+    They are part of each submission's fingerprint, so an upgrade grades everyone again.
+    """
+    core, course = Path(attn_core.__file__).parent, Path(attn_course.__file__).parent
+    found = [*core.rglob("*.py"), *course.rglob("*.py"), *course.glob("text/*/*.toml")]
+    return sorted(path for path in found if core / "pretrained" not in path.parents)
 
 
 def grade_changed(
     course: Course,
-    paper: Paper,
+    notebook: AssignmentNotebook,
     records: Records,
-    book: Book,
+    gradebook: Gradebook,
     hidden: tuple[Path, ...] = (),
     jobs: int | None = None,
     force: bool = False,
 ) -> int:
-    """Returns how many were graded."""
-    core = sorted(Path(attn_core.__file__).parent.glob("*.py"))
+    """Grade the submissions whose work or tests have changed, and return how many there were."""
     settings = course.seed, course.seconds, course.lang, sandbox.available()
-    tests = digest([paper.path.parent, *settings, *_JUDGE, *core])
-    booked, waiting = book.students(), {}
+    tests = digest([notebook.path.parent, *settings, *grader_files()])
+    booked, waiting = gradebook.students(), {}
     for record in (record for record in records.values() if not record.problem):
-        fingerprint = digest([tests, *submitted_files(course, paper, record.id)])
-        saved = course.folder("autograded", record.id, paper.assignment) / paper.path.name
+        fingerprint = digest([tests, *submitted_files(course, notebook, record.id)])
+        saved = course.folder("autograded", record.id, notebook.assignment) / notebook.path.name
         if (
             force
             or record.fingerprint != fingerprint
@@ -57,17 +65,17 @@ def grade_changed(
     jobs = min(jobs or min(os.cpu_count() or 1, MAX_JOBS), len(waiting))
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), end_with_parent)
     queue = [records[student] for student in reversed(waiting)]
-    running: dict[Future[Marked], Record] = {}
+    running: dict[Future[GradedSubmission], Record] = {}
     try:
         with tqdm(total=len(waiting), desc=course.t("run.grading"), mininterval=0.5) as progress:
             while queue or running:
                 while queue and len(running) < 4 * jobs:  # no more, to keep memory flat
                     record = queue.pop()
-                    job = pool.submit(examine_in_pool, course, paper.assignment, record.id, hidden)
+                    job = pool.submit(grade_in_pool, course, notebook.assignment, record.id, hidden)
                     running[job] = record
                 for job in wait(running, return_when=FIRST_COMPLETED).done:
                     record = running.pop(job)
-                    _keep(course, paper, record, job, book)
+                    _store_result(course, notebook, record, job, gradebook)
                     # Last of all: whatever a kill cuts short is done again next time.
                     record.fingerprint = "" if record.failure else waiting[record.student]
                     records.save(record)
@@ -79,23 +87,29 @@ def grade_changed(
     return len(waiting)
 
 
-def _keep(course: Course, paper: Paper, record: Record, job: Future[Marked], book: Book) -> None:
+def _store_result(
+    course: Course,
+    notebook: AssignmentNotebook,
+    record: Record,
+    job: Future[GradedSubmission],
+    gradebook: Gradebook,
+) -> None:
     try:
-        marked = job.result()
+        graded = job.result()
     except BrokenProcessPool:
         raise
     except Exception as error:  # one submission must never stop the class
         record.failure = str(error) if isinstance(error, InputError) else repr(error)
         return
-    notebook, answers = marked_notebook(paper, marked, course.lang), marked.answers.shown
+    nb, answers = autograded_notebook(notebook, graded, course.lang), graded.answers.shown
     changed = {
         name for name in answers | record.answers if answers.get(name) != record.answers.get(name)
     }
-    if any(part.role == "answer" and part.grade_id in changed for part in paper.parts):
-        changed |= marked.outcomes.keys()
-    folder = course.folder("autograded", record.id, paper.assignment)
-    save(folder / paper.path.name, json.dumps(notebook))
-    book.record(record.id, record.lms_id, notebook, changed if record.answers else set())
-    record.failure, record.lang, record.answers = "", marked.lang, answers
-    record.repairs = marked.answers.program.repairs
-    record.outcomes = {name: asdict(outcome) for name, outcome in marked.outcomes.items()}
+    if any(cell.role == "answer" and cell.grade_id in changed for cell in notebook.cells):
+        changed |= graded.outcomes.keys()
+    folder = course.folder("autograded", record.id, notebook.assignment)
+    save(folder / notebook.path.name, json.dumps(nb))
+    gradebook.record(record.id, record.lms_id, nb, changed if record.answers else set())
+    record.failure, record.lang, record.answers = "", graded.lang, answers
+    record.repairs = graded.answers.program.repairs
+    record.outcomes = {name: asdict(outcome) for name, outcome in graded.outcomes.items()}

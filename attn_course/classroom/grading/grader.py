@@ -3,32 +3,30 @@
 import ast
 import contextlib
 import io
-import os
-import sys
 import warnings
 from dataclasses import asdict, dataclass, field
 from numbers import Real
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-from attn_course.classroom.assignment import Paper, Part, is_import
+from attn_course.classroom.assignment import AssignmentNotebook, NotebookCell, is_import
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.answers import Answers, find_answers
-from attn_course.classroom.grading.remote import Halt, StandIn, value_of
+from attn_course.classroom.grading.remote import RemoteFailure, RemoteFunction, value_of
 from attn_course.judge.feedback import Explanation, explain
 from attn_course.judge.hidden_tests import remote_check, require
 from attn_course.runner import sandbox
+from attn_course.runner.environment import environment_variables, importing_from
 from attn_course.runner.program import parse
 from attn_course.runner.student_code import StudentCode
-from attn_course.runner.student_file import Work
-from attn_course.runner.worker_client import Rules
+from attn_course.runner.student_file import StudentFile
+from attn_course.runner.worker_client import WorkerLimits
 from attn_course.translation import translate
 
 
 @dataclass
-class Outcome:
-    """Of one test cell."""
+class CellResult:
+    """What came of one test cell."""
 
     earned: float = 0
     error: str = ""  # empty if it passed; never holds the test's source
@@ -40,85 +38,90 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Marked:
+class GradedSubmission:
+    """A submission's answers, and the result of each test cell."""
+
     lang: str
     answers: Answers
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, CellResult]
 
 
-def examine(
+def grade_submission(
     course: Course,
-    paper: Paper,
-    work: Work,
+    notebook: AssignmentNotebook,
+    work: StudentFile,
     own_files: tuple[Path, ...] = (),
     hidden: tuple[Path, ...] = (),
-) -> Marked:
-    """`own_files` are the student's modules. `hidden` is where classmates' work lies."""
-    answers, lang = find_answers(paper, work, course.lang), work.lang or course.lang
-    files = {path.name: path for path in (*own_files, *paper.files)}
-    rules = Rules(
+) -> GradedSubmission:
+    """Run an assignment's test cells against one student's work.
+
+    `own_files` are the student's modules. `hidden` is where classmates' work lies.
+    """
+    answers, lang = find_answers(notebook, work, course.lang), work.lang or course.lang
+    files = {path.name: path for path in (*own_files, *notebook.files)}
+    limits = WorkerLimits(
         course.seconds,
         hidden=(course.root, *hidden),
         files=tuple(files.values()),
         confined=sandbox.available(),
     )
     with (
-        StudentCode(answers.program, rules) as code,
-        contextlib.chdir(paper.path.parent),
+        StudentCode(answers.program, limits) as code,
+        contextlib.chdir(notebook.path.parent),
         contextlib.redirect_stdout(io.StringIO()),
         contextlib.redirect_stderr(io.StringIO()),
         warnings.catch_warnings(action="ignore"),
-        patch.object(sys, "path", [*sys.path, str(paper.path.parent)]),
-        patch.object(sys, "dont_write_bytecode", True),
-        patch.dict(os.environ, MPLBACKEND="agg", NBGRADER_EXECUTION="autograde"),
+        importing_from(notebook.path.parent),
+        environment_variables(MPLBACKEND="agg", NBGRADER_EXECUTION="autograde"),
     ):
-        outcomes = _Examination(code, course.seed, lang).run(paper)
-    return Marked(lang, answers, outcomes)
+        outcomes = _TestRunner(code, course.seed, lang).run(notebook)
+    return GradedSubmission(lang, answers, outcomes)
 
 
-class _Examination:
+class _TestRunner:
     def __init__(self, code: StudentCode, seed: int, lang: str) -> None:
         self._code, self._seed, self._lang = code, seed, lang
         self._names: dict[str, Any] = {"__name__": "__main__"}
-        self._unreachable: dict[str, Halt] = {}
+        self._unreachable: dict[str, RemoteFailure] = {}
 
-    def run(self, paper: Paper) -> dict[str, Outcome]:
+    def run(self, notebook: AssignmentNotebook) -> dict[str, CellResult]:
+        """Run the notebook's cells in order, and return each test cell's result."""
         outcomes = {}
-        for part in paper.parts:
-            if part.role == "test" and part.grade_id:
-                outcomes[part.grade_id] = self._test(part)
-            elif part.role in ("given", "answer"):
-                for statement in part.statements:
-                    if part.role == "given" or is_import(statement):
+        for cell in notebook.cells:
+            if cell.role == "test" and cell.grade_id:
+                outcomes[cell.grade_id] = self._test(cell)
+            elif cell.role in ("given", "answer"):
+                for statement in cell.statements:
+                    if cell.role == "given" or is_import(statement):
                         with contextlib.suppress(
-                            Exception, Halt
+                            Exception, RemoteFailure
                         ):  # a test will translate what it lacks
                             exec(statement.source, self._names)
                     else:
                         for name in statement.binds:
-                            self._borrow(name, statement.source.startswith("def "))
+                            self._link_to_student(name, statement.source.startswith("def "))
         return outcomes
 
-    def _borrow(self, name: str, is_function: bool) -> None:
+    def _link_to_student(self, name: str, is_function: bool) -> None:
         self._names.pop(name, None)
         kind = "function" if is_function else self._code.kind(name)
         if kind == "function":
-            self._names[name] = StandIn(self._code, name)
+            self._names[name] = RemoteFunction(self._code, name)
         elif kind == "data":
             try:
                 self._names[name] = value_of(name, self._code.get(name), [])
-            except Halt as halt:
-                self._unreachable[name] = halt
+            except RemoteFailure as failure:
+                self._unreachable[name] = failure
 
-    def _test(self, part: Part) -> Outcome:
-        outcome = Outcome()
+    def _test(self, cell: NotebookCell) -> CellResult:
+        outcome = CellResult()
         token = remote_check.set(lambda name, aspect: self._judge(name, aspect, outcome))
         try:
-            value, points = self._execute(part.source), part.points or 0
+            value, points = self._execute(cell.source), cell.points or 0
             # As in nbgrader, a number on the last line is partial credit.
             partial = isinstance(value, Real) and not isinstance(value, bool)
             outcome.earned = float(value) if partial and 0 <= float(value) <= points else points
-        except (Exception, SystemExit, Halt) as error:
+        except (Exception, SystemExit, RemoteFailure) as error:
             self._explain(error, outcome)
         except BaseException as error:
             if type(error).__name__ != "Failed":  # pytest.raises fails with one of these
@@ -136,7 +139,7 @@ class _Examination:
             return eval(compile(ast.Expression(last.value), "<test>", "eval"), self._names)
         return None
 
-    def _judge(self, name: str, aspect: str | None, outcome: Outcome) -> None:
+    def _judge(self, name: str, aspect: str | None, outcome: CellResult) -> None:
         verdict = self._code.verdict(name, self._seed)
         outcome.function, outcome.aspect = name, aspect or ""
         outcome.replaced = list(verdict.replaced)
@@ -144,10 +147,10 @@ class _Examination:
         outcome.explanations = [asdict(explain(name, f, self._lang)) for f in verdict.findings]
         require(verdict, aspect, self._lang)
 
-    def _explain(self, error: BaseException, outcome: Outcome) -> None:
+    def _explain(self, error: BaseException, outcome: CellResult) -> None:
         if isinstance(error, NameError):
             error = self._unreachable.get(error.name or "", error)
-        if isinstance(error, Halt):
+        if isinstance(error, RemoteFailure):
             kind, text = error.why, error.detail
         else:
             kind = "not_written" if isinstance(error, NotImplementedError) else "failed_test"

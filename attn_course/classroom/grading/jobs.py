@@ -1,4 +1,4 @@
-"""Grading what lies in submitted/. This is all that a grading process has to import."""
+"""The job of one grading process: grade what lies in a student's folder in submitted/."""
 
 import multiprocessing
 import os
@@ -7,43 +7,45 @@ import threading
 from functools import lru_cache
 from pathlib import Path
 
-from attn_course.classroom.assignment import Paper, load_paper
+from attn_course.classroom.assignment import AssignmentNotebook, load_notebook
 from attn_course.classroom.course import Course
-from attn_course.classroom.grading.grader import Marked, examine
+from attn_course.classroom.grading.grader import GradedSubmission, grade_submission
 from attn_course.classroom.intake.filing import count_answers
 from attn_course.files.storage import contents
-from attn_course.runner.student_file import read_work
+from attn_course.runner.student_file import read_student_file
 
-_paper = lru_cache(maxsize=1)(load_paper)
+_cached_notebook = lru_cache(maxsize=1)(load_notebook)
 
 
-def submitted_files(course: Course, paper: Paper, student: str) -> list[Path]:
-    """The notebook first, if there is one, and then the student's modules."""
-    folder = course.folder("submitted", student, paper.assignment)
+def submitted_files(course: Course, notebook: AssignmentNotebook, student: str) -> list[Path]:
+    """List a student's notebook and then their modules, or nothing without a notebook."""
+    folder = course.folder("submitted", student, notebook.assignment)
     files = [path for path in contents(folder) if path.is_file() and not path.is_symlink()]
     notebooks = [path for path in files if path.suffix == ".ipynb"]
-    notebooks.sort(key=lambda path: path.name != paper.path.name)
+    notebooks.sort(key=lambda path: path.name != notebook.path.name)
     return notebooks[:1] and notebooks[:1] + [path for path in files if path.suffix == ".py"]
 
 
-def examine_submitted(
-    course: Course, paper: Paper, student: str, hidden: tuple[Path, ...] = ()
-) -> Marked:
-    expected = course.folder("submitted", student, paper.assignment) / paper.path.name
-    notebook, *modules = submitted_files(course, paper, student) or [expected]
-    work = read_work(notebook, course.lang)
-    count_answers(course, paper, work, notebook.name)
-    return examine(course, paper, work, tuple(modules), hidden)
+def grade_student(
+    course: Course, notebook: AssignmentNotebook, student: str, hidden: tuple[Path, ...] = ()
+) -> GradedSubmission:
+    """Grade the work in a student's folder."""
+    expected = course.folder("submitted", student, notebook.assignment) / notebook.path.name
+    path, *modules = submitted_files(course, notebook, student) or [expected]
+    work = read_student_file(path, course.lang)
+    count_answers(course, notebook, work, path.name)
+    return grade_submission(course, notebook, work, tuple(modules), hidden)
 
 
-def examine_in_pool(
+def grade_in_pool(
     course: Course, assignment: str, student: str, hidden: tuple[Path, ...]
-) -> Marked:
-    return examine_submitted(course, _paper(course, assignment), student, hidden)
+) -> GradedSubmission:
+    """Grade one student, in a process that reads the assignment only once."""
+    return grade_student(course, _cached_notebook(course, assignment), student, hidden)
 
 
 def end_with_parent() -> None:
-    """A pool's process would otherwise wait for ever once its parent is killed."""
+    """Make a pool's process exit when its parent is killed, instead of waiting for ever."""
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

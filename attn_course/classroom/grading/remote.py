@@ -11,30 +11,36 @@ from attn_course.judge.wire import NotPlain
 from attn_course.runner.student_code import StudentCode
 
 
-class Halt(BaseException):
-    """No `except Exception` in a test may take this for an error that it asked for."""
+class RemoteFailure(BaseException):
+    """The student's process could not give an answer.
+
+    It is no Exception, so that a test's `except Exception` cannot take it for an expected error.
+    """
 
     def __init__(self, why: str, detail: str) -> None:
         super().__init__(why, detail)
         self.why, self.detail = why, detail  # `why` is one of STOPS
 
 
-class StandIn:
+class RemoteFunction:
+    """A callable that runs one of the student's functions in their worker."""
+
     def __init__(self, code: StudentCode, name: str) -> None:
         self._code, self.__name__ = code, name
 
     def __getattribute__(self, attribute: str) -> Any:
         if attribute in ("__doc__", "__code__", "__defaults__", "__annotations__"):
-            raise Halt("not_plain", f"{self.__name__}.{attribute}")
+            raise RemoteFailure("not_plain", f"{self.__name__}.{attribute}")
         return super().__getattribute__(attribute)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Call the function, and pass on its prints, its errors and its changes to arguments."""
         if self._code.kind(self.__name__) == "missing":
-            raise Halt("missing", self.__name__)
+            raise RemoteFailure("missing", self.__name__)
         try:
             result = self._code.call(self.__name__, args, kwargs)
         except NotPlain as error:
-            raise Halt("not_plain", f"{self.__name__}({error})") from None
+            raise RemoteFailure("not_plain", f"{self.__name__}({error})") from None
         for ours, theirs in zip((*args, *kwargs.values()), result.after, strict=False):
             _mirror(ours, theirs)
         print(self._code.printed, end="")
@@ -42,8 +48,9 @@ class StandIn:
 
 
 def value_of(name: str, result: Result, error_kinds: list[str]) -> Any:
+    """Return a result's value, or raise here the error that the student's code raised."""
     if result.error in STOPS:
-        raise Halt(result.error, f"{name} → {result.detail}" if result.detail else name)
+        raise RemoteFailure(result.error, f"{name} → {result.detail}" if result.detail else name)
     if result.error is None:
         return result.value
     for kind in (getattr(builtins, kind, None) for kind in error_kinds):
@@ -51,11 +58,11 @@ def value_of(name: str, result: Result, error_kinds: list[str]) -> Any:
             error = kind.__new__(kind)  # some constructors want more than a message
             error.args = (result.detail,)
             raise error
-    raise Halt("crash", name)  # SystemExit and its kin
+    raise RemoteFailure("crash", name)  # SystemExit and its kin
 
 
 def _mirror(ours: Any, theirs: Any) -> None:
-    """Show the test what the call did to its argument."""
+    """Copy a changed argument back, so that the test sees what the call did to it."""
     if isinstance(ours, np.ndarray) and isinstance(theirs, np.ndarray):
         if ours.flags.writeable and (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype):
             ours[...] = theirs

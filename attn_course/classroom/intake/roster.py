@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from attn_course.classroom.records import Record
-from attn_course.files.spreadsheets import IDENTITY, Table
+from attn_course.files.spreadsheets import IDENTITY, Spreadsheet
 
 _PARTICIPANT = re.compile(r"\D+?\s*(\d+)")
 _NOT_PEOPLE = re.compile(r"(?i)points possible|student, test|test student|配点|")
 _HALF_NAME = re.compile(r"(?i)(first|last|given|family|sur)[ _]?name|[姓名]")
 
 
-def key_column(table: Table, lms: str) -> int | None:
+def key_column(table: Spreadsheet, lms: str) -> int | None:
     """The column that holds the ids which this LMS puts in its file names."""
     header = [heading.casefold() for heading in table.header]
     if lms == "canvas" and "id" in header and any(h.startswith("sis") for h in header):
@@ -33,7 +33,7 @@ def key_column(table: Table, lms: str) -> int | None:
     return None
 
 
-def people(table: Table) -> dict[int, str]:
+def people(table: Spreadsheet) -> dict[int, str]:
     """The rows that are students, each with a name to show."""
     columns = _identity_columns(table)
     has_header = any(IDENTITY.search(heading) for heading in table.header)
@@ -52,8 +52,8 @@ def people(table: Table) -> dict[int, str]:
     return found
 
 
-def match(table: Table, records: Iterable[Record]) -> dict[int, Record]:
-    """Only what is certain: a student who fits two rows, or shares one, is left out."""
+def match(table: Spreadsheet, records: Iterable[Record]) -> dict[int, Record]:
+    """Return the record of each row. A student who fits two rows, or shares one, is left out."""
     rows, columns = people(table), _identity_columns(table)
     halves = [column for column in columns if _HALF_NAME.fullmatch(table.header[column])]
     by_text: dict[str, set[int]] = defaultdict(set)
@@ -83,7 +83,7 @@ def match(table: Table, records: Iterable[Record]) -> dict[int, Record]:
     return {row: claimed[0] for row, claimed in claims.items() if len(claimed) == 1}
 
 
-def _identity_columns(table: Table) -> list[int]:
+def _identity_columns(table: Spreadsheet) -> list[int]:
     named = [column for column, heading in enumerate(table.header) if IDENTITY.search(heading)]
     return sorted({*named, *([0, 1] if key_column(table, "moodle") == 0 else [])}) or [0]
 

@@ -11,7 +11,7 @@ from dateutil import parser
 from attn_course.classroom.course import Course
 from attn_course.classroom.intake.roster import people
 from attn_course.errors import InputError
-from attn_course.files.spreadsheets import Table
+from attn_course.files.spreadsheets import Spreadsheet
 from attn_course.files.storage import save
 
 _HEADING = re.compile(r"(?i)time|submi|date|handed|日時|時刻|提出")
@@ -21,13 +21,14 @@ _ZONES = {"JST": 9 * 3600}
 
 
 def in_utc(time: datetime, course: Course) -> datetime:
-    """As nbgrader keeps times: in UTC, without a zone."""
+    """Convert a time to nbgrader's form: in UTC, without a zone."""
     if time.tzinfo is None and course.timezone:
         time = time.replace(tzinfo=ZoneInfo(course.timezone))
     return time.astimezone(UTC).replace(tzinfo=None)
 
 
 def read_time(folder: Path) -> datetime | None:
+    """Return the hand-in time in a submission's folder, if it has one."""
     path = folder / "timestamp.txt"
     if not path.is_file() or not (text := path.read_text("utf-8").strip()):
         return None
@@ -39,11 +40,12 @@ def read_time(folder: Path) -> datetime | None:
 
 
 def write_time(folder: Path, time: datetime) -> None:
+    """Store a hand-in time in a submission's folder."""
     save(folder / "timestamp.txt", f"{time.isoformat(' ')} UTC")
 
 
-def times_in(table: Table, course: Course) -> dict[int, datetime]:
-    """By row. A time that could be read in two ways is refused."""
+def times_in(table: Spreadsheet, course: Course) -> dict[int, datetime]:
+    """Return each row's hand-in time, and refuse one that could be read in two ways."""
     rows, columns = list(people(table)), range(len(table.header))
     timed = [c for c in columns if any(_CLOCK.search(table.cell(row, c)) for row in rows)]
     named = [c for c in timed if _HEADING.search(table.header[c])]

@@ -11,14 +11,16 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from attn_course.classroom.assignment import Paper, Part
+from attn_course.classroom.assignment import AssignmentNotebook, NotebookCell
 from attn_course.classroom.course import Course
-from attn_course.classroom.reports.scores import REVIEW, STATUSES, Row, max_score, number
+from attn_course.classroom.reports.scores import REVIEW, STATUSES, ScoreRow, max_score, number
 from attn_course.translation import translate
 
 
 @dataclass
 class Question:
+    """One answer on a feedback page, with its points and explanations."""
+
     title: str
     answer: str = ""
     is_code: bool = True
@@ -38,36 +40,37 @@ def _templates() -> Environment:
     return templates
 
 
-def _render(template: str, lang: str, paper: Paper, **values: object) -> str:
-    shared = {"lang": lang, "t": partial(translate, lang), "assignment": paper.assignment}
-    return _templates().get_template(template).render(shared, most=max_score(paper), **values)
+def _render(template: str, lang: str, notebook: AssignmentNotebook, **values: object) -> str:
+    shared = {"lang": lang, "t": partial(translate, lang), "assignment": notebook.assignment}
+    return _templates().get_template(template).render(shared, most=max_score(notebook), **values)
 
 
-def feedback_page(course: Course, paper: Paper, row: Row) -> str:
+def feedback_page(course: Course, notebook: AssignmentNotebook, row: ScoreRow) -> str:
+    """Return one student's feedback as HTML."""
     lang = row.record.lang or course.lang
-    questions = _questions(paper, row, lang) if row.standing else []
+    questions = _questions(notebook, row, lang) if row.result else []
     return _render(
-        "feedback.html", lang, paper, row=row, questions=questions, site=course.dashboard
+        "feedback.html", lang, notebook, row=row, questions=questions, site=course.dashboard
     )
 
 
-def _questions(paper: Paper, row: Row, lang: str) -> list[Question]:
-    """Each answer cell, with the tests that follow it."""
-    assert row.standing
+def _questions(notebook: AssignmentNotebook, row: ScoreRow, lang: str) -> list[Question]:
+    """Group each answer cell with the tests that follow it."""
+    assert row.result
     questions: list[Question] = []
-    for part in paper.parts:
-        name = part.grade_id or ""
-        if part.role in ("answer", "written", "task") or (part.role == "test" and not questions):
-            title = name if part.is_code else translate(lang, "page.written", name=name)
-            answer, comment = row.record.answers.get(name, ""), row.standing.comments.get(name, "")
-            questions.append(Question(title, answer, part.is_code, comment))
-        mark = row.standing.marks.get(name)
-        if mark and (part.points or mark.score):
+    for cell in notebook.cells:
+        name = cell.grade_id or ""
+        if cell.role in ("answer", "written", "task") or (cell.role == "test" and not questions):
+            title = name if cell.is_code else translate(lang, "page.written", name=name)
+            answer, comment = row.record.answers.get(name, ""), row.result.comments.get(name, "")
+            questions.append(Question(title, answer, cell.is_code, comment))
+        mark = row.result.marks.get(name)
+        if mark and (cell.points or mark.score):
             question, outcome = questions[-1], row.record.outcomes.get(name, {})
             earned = None if mark.is_open else mark.score
-            is_blank = part.role == "written" and not question.answer
-            label = translate(lang, "page.no_answer") if is_blank else _label(part, outcome, lang)
-            question.lines.append((label, earned, part.points or 0))
+            is_blank = cell.role == "written" and not question.answer
+            label = translate(lang, "page.no_answer") if is_blank else _label(cell, outcome, lang)
+            question.lines.append((label, earned, cell.points or 0))
             question.replaced = outcome.get("replaced") or question.replaced
             if outcome.get("error"):
                 found = outcome["explanations"]
@@ -75,31 +78,34 @@ def _questions(paper: Paper, row: Row, lang: str) -> list[Question]:
     return questions
 
 
-def _label(part: Part, outcome: dict[str, Any], lang: str) -> str:
-    if part.role != "test":
+def _label(cell: NotebookCell, outcome: dict[str, Any], lang: str) -> str:
+    if cell.role != "test":
         return translate(lang, "page.by_hand")
     aspect = outcome.get("aspect")
-    return translate(lang, f"aspects.{aspect}") if aspect else str(part.grade_id)
+    return translate(lang, f"aspects.{aspect}") if aspect else str(cell.grade_id)
 
 
-def report_page(course: Course, paper: Paper, rows: list[Row], warnings: list[str]) -> str:
-    scored = [(row.record, row.standing) for row in rows if row.standing]
-    scores = [standing.score for _, standing in scored]
-    width = max(1, math.ceil(max_score(paper) / 15))
+def report_page(
+    course: Course, notebook: AssignmentNotebook, rows: list[ScoreRow], warnings: list[str]
+) -> str:
+    """Return the instructor's report on the class as HTML."""
+    scored = [(row.record, row.result) for row in rows if row.result]
+    scores = [result.score for _, result in scored]
+    width = max(1, math.ceil(max_score(notebook) / 15))
     bins = Counter(int(score // width) for score in scores)
-    top = max([int(max_score(paper) // width), *bins])
+    top = max([int(max_score(notebook) // width), *bins])
 
     passes, mistakes = [], Counter[tuple[str, str]]()
-    for part in (part for part in paper.parts if part.points and scored):
-        name = part.grade_id or ""
+    for cell in (cell for cell in notebook.cells if cell.points and scored):
+        name = cell.grade_id or ""
         marks = [s.marks[name] for _, s in scored if name in s.marks and not s.marks[name].is_open]
         outcome = scored[0][0].outcomes.get(name, {})
-        label = f"{outcome.get('function') or name} · {_label(part, outcome, course.lang)}"
-        full = sum(mark.score >= (part.points or 0) for mark in marks)
+        label = f"{outcome.get('function') or name} · {_label(cell, outcome, course.lang)}"
+        full = sum(mark.score >= (cell.points or 0) for mark in marks)
         passes.append((name if label == f"{name} · {name}" else label, full, len(marks)))
     for record, _ in scored:
         failed = {name: outcome for name, outcome in record.outcomes.items() if outcome["error"]}
-        worth = {part.grade_id for part in paper.parts if part.points}
+        worth = {cell.grade_id for cell in notebook.cells if cell.points}
         mistakes.update(
             {
                 (o["function"] or name, m)
@@ -112,7 +118,7 @@ def report_page(course: Course, paper: Paper, rows: list[Row], warnings: list[st
     return _render(
         "report.html",
         course.lang,
-        paper,
+        notebook,
         rows=rows,
         review=[row for row in rows if row.status == REVIEW],
         counts={status: sum(row.status == status for row in rows) for status in STATUSES},
@@ -126,6 +132,6 @@ def report_page(course: Course, paper: Paper, rows: list[Row], warnings: list[st
         ],
         warnings=warnings,
         link=lambda row: quote(
-            f"../feedback/{row.record.id}/{paper.assignment}/{paper.path.stem}.html"
+            f"../feedback/{row.record.id}/{notebook.assignment}/{notebook.path.stem}.html"
         ),
     )

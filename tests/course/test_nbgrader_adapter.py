@@ -1,0 +1,38 @@
+"""The adapter to nbgrader's internals, and the fingerprint that an upgrade changes."""
+
+import ast
+import subprocess
+import sys
+from importlib.metadata import version
+
+from attn_course.catalog import ROOT
+from attn_course.classroom.grading.batch import grader_files
+
+
+def test_the_adapter_was_written_for_this_nbgrader():
+    assert version("nbgrader") == "0.9.6", (
+        "nbgrader has changed. Compare nbgrader_adapter.py and plugins.py with its gradebook "
+        "models, converters and preprocessors, run tests/course, and then update this version."
+    )
+
+
+def test_only_the_adapter_and_the_plugins_import_nbgrader():
+    importers = set()
+    for path in (ROOT / "attn_course").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                modules = [getattr(node, "module", None) or alias.name for alias in node.names]
+                if {module.partition(".")[0] for module in modules} & {"nbgrader", "sqlalchemy"}:
+                    importers.add(path.name)
+    assert importers == {"nbgrader_adapter.py", "plugins.py"}
+
+
+def test_the_fingerprint_covers_every_module_that_grading_loads():
+    code = """
+import sys, attn_course.classroom.grading.jobs
+for name, module in list(sys.modules.items()):
+    if name.startswith("attn_"): print(module.__file__)"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).splitlines()
+    covered = {str(path) for path in grader_files()}
+    assert len(loaded) > 30 and set(loaded) <= covered
+    assert str(ROOT / "attn_course/text/ja/judge.toml") in covered
