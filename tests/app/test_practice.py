@@ -1,5 +1,7 @@
 """The Practice page's server side, which trusts nothing that a browser sends."""
 
+import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -8,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from attn_app.practice import demos, replies
-from attn_course.catalog import PAGES
+from attn_course.catalog import PAGES, ROOT
 from attn_course.judge import EXERCISES, describe, make_cases, wire
 from tests.support.answers import define
 from tests.support.pages import charts, prose, visit
@@ -62,6 +64,17 @@ def test_a_malformed_reply_is_not_plain_data(reply):
     assert replies.judge_reply("softmax", reply).verdict.mistake == "not_plain"
 
 
+@pytest.mark.slow
+def test_the_first_visit_builds_no_grammar_for_urls():
+    """Building it takes seconds, and many times that on a busy machine, before any page shows."""
+    pytest.importorskip("lark", reason="the grammar's parser comes with nbgrader")
+    code = "import sys; from tests.support.pages import visit; visit('practice'); "
+    code += "print('altair' in sys.modules, 'lark' in sys.modules)"
+    run = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert run.stdout.split() == ["True", "False"], run.stderr
+
+
+@pytest.mark.slow
 def test_a_graded_course_hides_the_answers(monkeypatch):
     monkeypatch.setenv("ATTN_GRADED", "1")
     assert "switched off" in prose(visit("practice"))

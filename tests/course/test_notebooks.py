@@ -36,6 +36,7 @@ def source(name, lang):
     return nbformat.read(ROOT / "solutions" / lang / name / ASSIGNMENTS[name].notebook, 4)
 
 
+@pytest.mark.slow
 def test_the_committed_notebooks_are_what_the_masters_give(tmp_path):
     build(tmp_path)
     assert len(notebooks_under(tmp_path)) == 4 * len(ASSIGNMENTS)
@@ -68,6 +69,7 @@ def test_the_text_lists_every_hidden_test_and_visible_ones_earn_nothing(name, la
         assert find({"cells": cells}, f"{function}-visible")["metadata"]["nbgrader"]["points"] == 0
 
 
+@pytest.mark.slow
 @everywhere
 def test_a_solved_notebook_runs_without_the_project_and_draws(name, lang):
     cells = [c["source"] for c in solved(name, lang)["cells"] if c["cell_type"] == "code"]
@@ -84,6 +86,7 @@ def test_a_solved_notebook_runs_without_the_project_and_draws(name, lang):
         assert weights[0 if name == "04_heads" else 4] > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lang", "names"), [("en", list(ASSIGNMENTS)), ("ja", ["01_softmax"])])
 def test_nbgraders_own_commands_work_in_a_clone(tmp_path, lang, names):
     for folder in ("solutions", "exercises"):

@@ -32,6 +32,13 @@ def site(assets, browser):
         files.shutdown()
 
 
+@pytest.fixture
+def page(browser):
+    """A tab that is closed afterwards, since its Pyodide would slow the next test."""
+    with browser.new_page() as opened:
+        yield opened
+
+
 def run(page, code, *phrases):
     page.get_by_role("textbox", name="Your code").fill(code.strip())
     page.get_by_role("button", name="Run", exact=True).click()
@@ -39,9 +46,9 @@ def run(page, code, *phrases):
         expect(page.locator(".st-key-verdict")).to_contain_text(phrase, timeout=90_000)
 
 
-def test_a_learner_solves_an_assignment_and_hands_it_in(site, browser, course):
-    page = browser.new_page()
+def test_a_learner_solves_an_assignment_and_hands_it_in(site, page, course):
     page.goto(f"{site}/practice?lang=en")
+    settle(page)  # the server's first run imports all the libraries
     run(
         page,
         NAIVE.replace("    e =", "    print('<b>seen</b>')\n    e ="),
@@ -56,6 +63,7 @@ def test_a_learner_solves_an_assignment_and_hands_it_in(site, browser, course):
     page.get_by_label("Your written answer").fill("Only gaps matter.")
 
     page.reload()
+    settle(page)
     expect(page.get_by_role("textbox", name="Your code")).to_contain_text(
         "keepdims", timeout=30_000
     )
@@ -84,8 +92,33 @@ def test_a_learner_solves_an_assignment_and_hands_it_in(site, browser, course):
         run(page, TEXTBOOK[name], "All right")
 
 
-def test_without_pyodide_the_notebook_is_offered(site, browser):
-    page = browser.new_page()
+# Streamlit loads each component's script from a Blob. This holds one back until `release()`.
+HOLD_BACK = """
+window.held = new Promise((resolve) => (window.release = resolve));
+window.Blob = class extends Blob {
+  constructor(parts, options) {
+    const isHeld = String(parts?.[0]).includes("sourceURL=st-bidi-COMPONENT-");
+    super(isHeld ? ["await window.held;", ...parts] : parts, options);
+  }
+};
+"""
+
+
+@pytest.mark.parametrize(
+    ("late", "other_has_loaded"), [("editor", "window.practice"), ("practice", "window.makeEditor")]
+)
+def test_the_editor_appears_whichever_component_loads_last(site, page, late, other_has_loaded):
+    page.add_init_script(HOLD_BACK.replace("COMPONENT", late))
+    page.goto(f"{site}/practice?lang=en")
+    settle(page)
+    page.wait_for_function(f"Boolean({other_has_loaded})")
+    editor = page.get_by_role("textbox", name="Your code")
+    assert editor.count() == 0
+    page.evaluate("release()")
+    expect(editor).to_contain_text("def softmax", timeout=30_000)
+
+
+def test_without_pyodide_the_notebook_is_offered(site, page):
     page.context.route("**/pyodide/**", lambda route: route.abort())
     page.goto(f"{site}/practice?lang=en")
     settle(page)
