@@ -14,8 +14,11 @@ from attn_core import __version__
 from attn_course.check import check_file
 from attn_course.classroom.course import MAX_SECONDS, Course
 from attn_course.errors import InputError
+from attn_course.lms import SYSTEMS
 from attn_course.runner.worker_client import WorkerLimits
 from attn_course.translation import LANGUAGES, translate
+
+_ENCODING_HELP = "of CSV files, such as cp932 or cp1252 (default: detected)"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -79,32 +82,45 @@ def _parser() -> argparse.ArgumentParser:
         help="a zip, or a folder with a file or subfolder per student; "
         "without it, the work already taken in",
     )
-    grade.add_argument("--roster", type=Path, metavar="CSV", help="to list who handed in nothing")
-    grade.add_argument("--timestamps", type=Path, metavar="CSV", help="students and hand-in times")
+    grade.add_argument("--roster", type=Path, metavar="TABLE", help="to list who handed in nothing")
+    grade.add_argument(
+        "--timestamps", type=Path, metavar="TABLE", help="students and hand-in times"
+    )
+    grade.add_argument("--lms", choices=sorted(SYSTEMS), help="default: recognised from the names")
+    grade.add_argument("--encoding", type=_encoding, help=_ENCODING_HELP)
+    grade.add_argument(
+        "--date-order", choices=("dmy", "mdy", "ymd"), help="of dates such as 10/04/26"
+    )
+    grade.add_argument("--time-column", metavar="HEADING", help="the column of hand-in times")
     grade.add_argument("--jobs", type=_up_to(64), metavar="N", help="default: one a core, up to 8")
     grade.add_argument("--force", action="store_true", help="grade unchanged work too")
     grade.set_defaults(run=_grade)
 
-    export = commands.add_parser("export", help="fill the scores into a copy of the LMS's CSV")
+    export = commands.add_parser(
+        "export", help="fill the scores into a copy of the LMS's CSV or .xlsx file"
+    )
     export.add_argument("assignment", metavar="ASSIGNMENT")
-    export.add_argument("--into", type=Path, required=True, metavar="CSV", help="from the LMS")
-    export.add_argument("--output", type=Path, metavar="CSV", help="default: in grades/")
+    export.add_argument("--into", type=Path, required=True, metavar="TABLE", help="from the LMS")
+    export.add_argument("--output", type=Path, metavar="TABLE", help="default: in grades/")
     export.add_argument(
         "--column", metavar="HEADING", help="the column to fill, or part of its name"
     )
     export.add_argument("--out-of", type=_up_to(10_000), metavar="POINTS", help="scale the scores")
+    export.add_argument("--encoding", type=_encoding, help=_ENCODING_HELP)
     export.set_defaults(
         run=lambda o: _classroom().export_scores(
-            _course(), o.assignment, o.into, o.output, o.column, o.out_of
+            _course(), o.assignment, o.into, o.output, o.column, o.out_of, o.encoding
         )
     )
     return parser
 
 
 def _grade(o: argparse.Namespace) -> None:
-    course = _course()
-    options = {"class_list": o.roster, "timestamps": o.timestamps, "force": o.force}
-    _classroom().grade(course, o.assignment, o.source, jobs=math.ceil(o.jobs or 0), **options)
+    course, commands = _course(), _classroom()
+    inputs = commands.Inputs(
+        o.source, o.roster, o.timestamps, o.lms, o.encoding, o.date_order, o.time_column
+    )
+    commands.grade(course, o.assignment, inputs, math.ceil(o.jobs or 0), o.force)
 
 
 def _course() -> Course:
@@ -129,6 +145,14 @@ def _up_to(limit: int) -> Callable[[str], float]:
         return float(text)
 
     return number
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError("give a name such as utf-8, cp932 or cp1252") from None
+    return name
 
 
 def _system_lang() -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from attn_course.classroom.course import Course
+from attn_course.classroom.nbgrader_adapter import correct_due_dates
 from attn_course.errors import InputError
 from attn_course.translation import LANGUAGES, translate
 
@@ -22,7 +23,9 @@ def configure_course(c: Any, root: Path) -> None:
 
     Every course's nbgrader_config.py calls this.
     """
-    _configure(c, root, Course.open(root).lang)
+    course = Course.open(root)
+    _configure(c, root, course.lang)
+    correct_due_dates(course)
     c.CourseDirectory.source_directory = "solutions"
     c.CourseDirectory.release_directory = "exercises"
     ours, stock = "attn_course.classroom.plugins", "nbgrader.preprocessors"

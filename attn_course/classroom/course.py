@@ -1,12 +1,15 @@
 """A course folder: its settings, and where things are in it."""
 
 import os
+import re
 import secrets
 import shutil
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from attn_course.catalog import ASSIGNMENTS, ROOT
@@ -18,6 +21,32 @@ FORMAT = 1
 SETTINGS = "course.toml"
 MAX_SECONDS = 600
 _TEMPLATES = Path(__file__).with_name("templates")
+
+
+def is_zone(name: object) -> bool:
+    """Say whether a name is a time zone's, such as Asia/Tokyo."""
+    try:
+        return isinstance(name, str) and bool(ZoneInfo(name))
+    except (KeyError, ValueError, OSError):
+        return False
+
+
+def _matches(pattern: str) -> Callable[[object], bool]:
+    return lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value))
+
+
+# Each key of course.toml, the test of its value, and an example.
+_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "format": (lambda value: isinstance(value, int), str(FORMAT)),
+    "lang": (lambda value: value in LANGUAGES, '"en" / "ja"'),
+    "seed": (_matches(r"(0x)?[0-9a-fA-F]+"), '"9f86d081884c7d65"'),
+    "seconds": (
+        lambda value: isinstance(value, int | float) and 0 < value <= MAX_SECONDS,
+        f"5 (0 < seconds ≤ {MAX_SECONDS})",
+    ),
+    "timezone": (lambda value: value == "" or is_zone(value), '"Asia/Tokyo"'),
+    "dashboard": (_matches(r"(https?://.+)?"), '"https://example.org"'),
+}
 
 
 @dataclass(frozen=True)
@@ -42,27 +71,30 @@ class Course:
     @classmethod
     def open(cls, root: Path) -> Self:
         """Read and check a course's settings."""
-        path = root / SETTINGS
+        path, lang = root / SETTINGS, "en"
+
+        def refuse(why: str, **values: object) -> InputError:
+            return InputError(translate(lang, f"course.{why}", file=path, **values))
+
         try:
-            given = tomllib.loads(decode(path.read_bytes()))
+            given = tomllib.loads(
+                "\n".join(decode(path.read_bytes()).rstrip("\x1a\0").splitlines())
+            )
+        except (OSError, ValueError) as error:
+            raise refuse("settings", reason=error) from None
+        if given.get("lang") in LANGUAGES:
             lang = given["lang"]
-            if lang not in LANGUAGES:
-                raise ValueError(f"lang = {lang!r}")
-            if given["format"] > FORMAT:
-                raise InputError(
-                    translate(lang, "course.newer", found=given["format"], known=FORMAT)
-                )
-            seconds = given.get("seconds", cls.seconds)
-            if not 0 < seconds <= MAX_SECONDS:
-                raise ValueError(f"0 < seconds <= {MAX_SECONDS}")
-            if timezone := given.get("timezone", ""):
-                ZoneInfo(timezone)
-            dashboard = str(given.get("dashboard", "")).rstrip("/")
-            if dashboard and not dashboard.startswith(("http://", "https://")):
-                raise ValueError('dashboard = "https://…"')
-            return cls(root.resolve(), lang, int(given["seed"], 16), seconds, timezone, dashboard)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(translate("en", "course.settings", file=path, reason=error)) from None
+        if isinstance(given.get("format"), int) and given["format"] > FORMAT:
+            raise refuse("newer", found=given["format"], known=FORMAT)
+        for key in sorted(given.keys() - _RULES.keys()):
+            nearest = get_close_matches(key.lower(), _RULES, n=1, cutoff=0)[0]
+            raise refuse("unknown_key", key=key, nearest=nearest, keys=", ".join(_RULES))
+        given = {"seconds": cls.seconds, "timezone": "", "dashboard": "", **given}
+        for key, (is_valid, example) in _RULES.items():
+            if key not in given or not is_valid(given[key]):
+                raise refuse("bad_value", key=key, example=example)
+        seed, dashboard = int(given["seed"], 16), given["dashboard"].rstrip("/")
+        return cls(root.resolve(), lang, seed, given["seconds"], given["timezone"], dashboard)
 
     @classmethod
     def create(cls, root: Path, lang: str) -> Self:

@@ -6,7 +6,7 @@ import os
 import sysconfig
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
 
@@ -21,6 +21,7 @@ from traitlets.config.loader import PyFileConfigLoader
 
 from attn_course.classroom.assignment import AssignmentNotebook, Notebook
 from attn_course.classroom.course import Course
+from attn_course.classroom.times import parse_time
 from attn_course.errors import InputError
 from attn_course.runner.environment import environment_variables
 
@@ -72,6 +73,23 @@ def load_config(course: Course) -> Any:
     except Exception as error:  # it is the instructor's own code
         file = course.root / "nbgrader_config.py"
         raise InputError(course.t("course.settings", file=file, reason=repr(error))) from None
+
+
+def correct_due_dates(course: Course) -> None:
+    """Make nbgrader read a due date's zone rightly, in its commands and in formgrader.
+
+    By itself it takes +0900 for 900 seconds, and ignores +09:00 and JST.
+    """
+
+    def parse_utc(time: datetime | str | None) -> datetime | None:
+        if isinstance(time, str):
+            try:
+                time = parse_time(time, zone=course.timezone, needs_clock=False)
+            except ValueError:
+                raise InputError(course.t("course.bad_due_date", value=time)) from None
+        return time.astimezone(UTC).replace(tzinfo=None) if time and time.tzinfo else time
+
+    utils.parse_utc = parse_utc
 
 
 def generate_assignment(config: Any) -> str | None:

@@ -32,6 +32,15 @@ class Record:
     taken: list[str] = field(default_factory=list)  # digests of an LMS's uploads
     current: str = ""  # which of them is being graded
     attachments: list[str] = field(default_factory=list)  # files that only a person can read
+    owner_doubt: str = ""  # why the work may be someone else's
+    latest: str = ""  # the digest of the LMS's last upload, which a mended file may have replaced
+    recency: str = ""  # how that upload stood to the ones before it
+    order: int = 0  # Canvas's attachment id or Blackboard's time: larger is later
+    downloads: list[str] = field(default_factory=list)  # digests of downloads, the newest last
+    downloaded: float = 0  # when the newest was saved
+    given_time: str = ""  # the hand-in time as it was given, perhaps without a zone
+    stored_time: str = ""  # and as it was written to timestamp.txt
+    seconds_since_first: float = 0  # if the table of times had several rows for the student
     # From the grading
     fingerprint: str = ""
     failure: str = ""

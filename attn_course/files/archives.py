@@ -1,5 +1,6 @@
 """The files in a zip or a folder. They are read on request, and never written by their names."""
 
+import hashlib
 import io
 import os
 import re
@@ -12,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from attn_course.errors import InputError
+from attn_course.files.storage import digest
 from attn_course.files.text import decode, detect_encoding
 from attn_course.runner.student_file import MAX_FILE_MB
 from attn_course.translation import translate
@@ -34,6 +36,11 @@ class ArchiveFile:
     size: int
     _read: Callable[[], bytes]
 
+    @property
+    def key(self) -> object:
+        """What stays the same when the file's path is shortened."""
+        return self._read
+
     def read(self, lang: str) -> bytes:
         """Return the file's bytes, or raise InputError if it is too large or damaged."""
         name = self.parts[-1]
@@ -43,6 +50,14 @@ class ArchiveFile:
             return self._read()
         except Exception as error:  # each compression method fails in a way of its own
             raise InputError(translate(lang, "files.unreadable", file=name, reason=error)) from None
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A hash of a download, and the time at which it was saved."""
+
+    digest: str
+    modified: float
 
 
 @contextmanager
@@ -59,6 +74,17 @@ def open_source(path: Path, lang: str) -> Iterator[list[ArchiveFile]]:
     else:
         with path.open("rb") as file:
             yield _unzip(file, path.name, lang)
+
+
+def stamp_of(path: Path) -> Stamp:
+    """Return what tells a download from earlier and later ones."""
+    if path.is_file():
+        with path.open("rb") as file:
+            return Stamp(hashlib.file_digest(file, "sha256").hexdigest()[:16], path.stat().st_mtime)
+    times = [
+        own.lstat().st_mtime for own in (path, *sorted(path.glob("*")), *sorted(path.glob("*/*")))
+    ]
+    return Stamp(digest(times)[:16], max(times))
 
 
 def inside(entry: ArchiveFile, lang: str) -> list[ArchiveFile]:

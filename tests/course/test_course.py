@@ -71,7 +71,10 @@ def test_a_japanese_course_has_its_own_seed_and_speaks_japanese(course, tmp_path
     [
         ("format = 1", "format = 2", "Upgrade"),
         ("seconds = 5", "seconds = 0", "seconds"),
-        ("seed =", "sed =", "seed"),
+        ("seed =", "sed =", "Did you mean seed?"),
+        ("timezone =", "time_zone =", "Did you mean timezone?"),
+        ('timezone = ""', 'timezone = "Tokyo"', "Asia/Tokyo"),
+        ("seconds = 5", 'seconds = "5"', "seconds = 5"),
     ],
 )
 def test_bad_settings_are_explained(course, capsys, old, new, says):

@@ -1,15 +1,15 @@
 """Reading people's spreadsheets, and filling in the LMS's."""
 
-from datetime import datetime
+import io
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from attn_course.classroom.assignment import load_notebook
 from attn_course.classroom.course import Course
-from attn_course.classroom.intake import roster
-from attn_course.classroom.intake.timestamps import times_in
+from attn_course.classroom.intake.roster import Roster
 from attn_course.classroom.nbgrader_adapter import CellGrade, SubmissionScore
 from attn_course.classroom.records import Record
 from attn_course.classroom.reports import export
@@ -17,6 +17,7 @@ from attn_course.classroom.reports.scores import ScoreRow
 from attn_course.errors import InputError
 from attn_course.files.spreadsheets import read_spreadsheet
 from tests.support.classes import NAME, grade, mark, run, zipped
+from tests.support.downloads import manaba_list, workbook
 from tests.support.notebooks import solved
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (70),HW 1: Softmax (71),Final Score
@@ -39,9 +40,9 @@ BLACKBOARD = """"Last Name"\t"First Name"\t"Username"\t"HW [Total Pts: 12 Score]
 """
 
 
-def row(student, lms="", lms_id="", score=7.5):
+def row(student, lms="", lms_id="", score=7.5, name=""):
     result = SubmissionScore({"q": CellGrade(score, None, 0, False)}) if score is not None else None
-    return ScoreRow(Record(student, student, "", lms, lms_id), "graded", [], result)
+    return ScoreRow(Record(student, student, name, lms, lms_id), "graded", [], result)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +52,7 @@ def fill(new_course):
     def fill(data, rows, column=None, out_of=None):
         (path := course.root / "lms.csv").write_bytes(data)
         table = read_spreadsheet(path, "en")
-        said = export.fill(course, load_notebook(course, NAME), rows, table, column, out_of)
+        said = export.fill(course, load_notebook(course, NAME), rows, Roster(table), column, out_of)
         return table.as_bytes(), "\n".join(said)
 
     return fill
@@ -117,7 +118,7 @@ def test_namesakes_are_not_matched(tmp_path):
     (path := tmp_path / "a.csv").write_text("name,id\nAnn Lee,1\nAnn Lee,2\nBo,3\n")
     records = [row(name).record for name in ("Ann Lee", "Bo")]
     assert {
-        n: r.student for n, r in roster.match(read_spreadsheet(path, "en"), records).items()
+        n: r.student for n, r in Roster(read_spreadsheet(path, "en")).match(records).items()
     } == {3: "Bo"}
 
 
@@ -125,42 +126,6 @@ def test_namesakes_are_not_matched(tmp_path):
 def test_any_table_is_written_back_as_it_was(tmp_path_factory, text):
     (path := tmp_path_factory.getbasetemp() / "any.csv").write_bytes(data := f"id{text}".encode())
     assert read_spreadsheet(path, "en").as_bytes() == data
-
-
-def times(tmp_path, *cells):
-    lines = ["student,time", *(f's{n},"{cell}"' for n, cell in enumerate(cells))]
-    (path := tmp_path / "t.csv").write_text("\n".join(lines), "utf-8")
-    return [
-        *times_in(
-            read_spreadsheet(path, "en"), Course(tmp_path, "en", 0, timezone="Asia/Tokyo")
-        ).values()
-    ]
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["2026-04-02 13:05"],
-        ["2026/4/2 13:05:00 JST"],
-        ["2026-04-02T04:05:00Z"],
-        ["2026-04-02 06:05 UTC+2"],
-        ["2026年4月2日(木) 13時5分"],
-        ["Thursday, 2 April 2026, 1:05 PM"],
-        ["4/2/2026 13:05", "4/13/2026 0:00"],
-        ["2/4/2026 13:05", "13/4/2026 0:00"],
-        ["02.04.2026 13:05"],
-    ],
-)
-def test_times_as_people_write_them(tmp_path, cells):
-    assert times(tmp_path, *cells)[0] == datetime(2026, 4, 2, 4, 5)
-
-
-@pytest.mark.parametrize(
-    "cell", ["4/2/2026 13:05", "13:05", "2026-04-02", "soon", "2026-04-02 1:05 XYZ"]
-)
-def test_an_unclear_time_is_refused_by_line(tmp_path, cell):
-    with pytest.raises(InputError, match="line 3"):
-        times(tmp_path, "2026-04-01 9:00", cell)
 
 
 def test_the_command_warns_of_unmarked_answers_and_leaves_the_original(course, capsys):
@@ -178,3 +143,77 @@ def test_the_command_warns_of_unmarked_answers_and_leaves_the_original(course, c
     )
     assert run(course, "export", NAME, "--into", path, "--output", path) == 2
     assert path.read_text() == CANVAS.format("")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Student,ID,SIS User ID,Softmax quiz (70),Homework 1 (71)",
+        "Student,ID,SIS User ID,Softmax warm-up (70),Homework 1 (71)",
+        "Student,ID,Login,Softmax quiz,Homework 1",
+        "Student,ID,Login,Score,Homework 1",
+    ],
+)
+def test_a_filled_column_is_not_taken_for_the_assignments(fill, header):
+    data, rows = f'{header}\n"Doe, Jane",1,jd,4,\n'.encode(), [row("Jane Doe")]
+    with pytest.raises(InputError, match=r"(?s)--column.*Homework 1"):
+        fill(data, rows)
+    assert fill(data, rows, "homework")[0].endswith(b",4,7.5\n")
+
+
+WORKSHEET = """Identifier,Full name,Status,Group,Grade,Maximum Grade
+Participant 7,Sam Stranger,Submitted,Blue,{},12.00
+Participant 8,Ann Lee,Submitted,Red Team,{},12.00
+Participant 9,Bo Kim,Submitted,Red Team,{},12.00
+"""
+
+
+def test_a_moodle_groups_id_is_not_taken_for_a_participants(fill):
+    rows = [row("Red Team_7", "moodle", "7", name="Red Team")]
+    data = WORKSHEET.format("", "", "")
+    assert fill(data.encode(), rows)[0].decode() == WORKSHEET.format("", "7.5", "7.5")
+    with pytest.raises(InputError, match="No row"):
+        fill(data.replace("Group", "Other").encode(), rows)
+
+
+@pytest.mark.parametrize("name", ["Ann Lee", "Lee, Ann", "Red Team-Ann Lee", "Participant"])
+def test_a_moodle_participant_is_found_under_every_form_of_name(fill, name):
+    written, _ = fill(WORKSHEET.format("", "", "").encode(), [row("x", "moodle", "8", name=name)])
+    assert written.decode() == WORKSHEET.format("", "7.5", "")
+
+
+def test_a_canvas_group_without_members_is_warned_of(fill):
+    said = fill(CANVAS.format("").encode(), [row("owls_1", "canvas", "1", name="owls")])[1]
+    assert "only one member got the score (1): owls_1 → Doe, Jane" in said
+
+
+def test_one_systems_number_is_not_a_strangers_in_another(fill):
+    data = b"id,name\n1,Sam Stranger\n2,Jane Doe\n"
+    written, _ = fill(data, [row("doejane_1", "canvas", "1", name="doejane")])
+    assert written == b"id,name,01_softmax\n1,Sam Stranger,\n2,Jane Doe,7.5\n"
+
+
+def test_blackboard_usernames_that_differ_by_a_sign_are_two_people(fill):
+    data = "Username,HW [Total Pts: up to 12 Score] |9\nj.doe,{}\njdoe,\n"
+    written, _ = fill(data.format("").encode(), [row("j.doe", "blackboard", "j.doe")])
+    assert written.decode() == data.format("7.5")
+
+
+def test_a_workbook_keeps_its_sheets_formulas_and_text(fill):
+    book = openpyxl.load_workbook(io.BytesIO(workbook([["Name", "Score"], ["Ann", None]])))
+    book.active["C2"], book.active["A3"] = "=B2*2", "=cmd()"
+    book.active["A3"].data_type = "s"
+    book.create_sheet("Read me", 0)["A1"] = "Spring term"
+    book.save(saved := io.BytesIO())
+    after = openpyxl.load_workbook(io.BytesIO(fill(saved.getvalue(), [row("Ann")], "Score")[0]))
+    sheet = after.worksheets[1]
+    assert after["Read me"]["A1"].value == "Spring term"
+    assert (sheet["B2"].value, sheet["C2"].value, sheet["A3"].data_type) == (7.5, "=B2*2", "s")
+
+
+def test_manabas_list_gets_its_scores(fill):
+    data = manaba_list([("0012", "u1", "山田 花子", ""), ("0013", "u2", "林 一", "")])
+    written, said = fill(data, [row("0013@u2", "manaba", "0013@u2")])
+    sheet = openpyxl.load_workbook(io.BytesIO(written)).active
+    assert [sheet.cell(line, 10).value for line in (7, 8, 9)] == ["# 合計点", None, 7.5]
+    assert "matched no submission (1): 山田 花子" in said

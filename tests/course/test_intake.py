@@ -1,6 +1,5 @@
 """Downloads as LMSs make them and as people repack them."""
 
-import unicodedata
 import zipfile
 
 import pytest
@@ -9,60 +8,11 @@ from hypothesis import strategies as st
 
 from attn_course.classroom.course import Course
 from attn_course.classroom.records import Records
-from attn_course.classroom.senders import by_sender
-from attn_course.files import archives
 from tests.support.classes import NAIVE, NAME, content, grade, gradebook, hand_in, run, zipped
 from tests.support.notebooks import blank, solved
 
 RIGHT, WRONG = solved(), solved(softmax=NAIVE)
 WHEN = "attempt_2026-04-01-09-00-00"
-
-
-def students(tmp_path, names, encoding=None):
-    path = zipped(tmp_path / "class.zip", dict.fromkeys(names, b"Name: A B (s_01)\n"), encoding)
-    with archives.open_source(path, "en") as entries:
-        groups = by_sender(entries, NAME, "softmax.ipynb", zipped=True)
-    return {sender.student: sender.lms_id for sender in groups}
-
-
-@pytest.mark.parametrize(
-    ("names", "expected"),
-    [
-        (["doejane_12_345_01_softmax.ipynb", "roe_LATE_7_8_a_1_2_b.ipynb", "poe_9_text.html"],
-         {"doejane_12": "12", "roe_7": "7", "poe_9": "9"}),
-        (["anon_a1B_55_x.ipynb", "LATE_anon_77_x.ipynb", "_31_41_x.ipynb"],
-         {"anon_a1B": "a1B", "anon_77": "77", "31": "31"}),
-        (["Jane Doe_41_assignsubmission_file/a.ipynb", "Jane Doe_42_assignsubmission_file_/a.ipynb",
-          "Ro_e_43_assignsubmission_file_a.ipynb"],
-         {"Jane Doe_41": "41", "Jane Doe_42": "42", "Ro_e_43": "43"}),
-        (["Solo_5_assignsubmission_file/deep/er/a.ipynb"], {"Solo_5": "5"}),
-        ([f"HW_1_j_doe_{WHEN}_a_b.ipynb", f"HW_1_roe_{WHEN}_a.ipynb"], {"j_doe": "j_doe", "roe": "roe"}),
-        ([f"HW_s_01_{WHEN}_a.ipynb", f"HW_s_01_{WHEN}.txt"], {"s_01": "s_01"}),
-        (["download/doe_1_2_a.ipynb", "__MACOSX/download/._doe_1_2_a.ipynb"], {"doe_1": "1"}),
-        (["class/ann.ipynb", "class/bo.b.py", "class/.DS_Store", "class/Thumbs.db"], {"ann": "", "bo.b": ""}),
-        (["class\\ann\\x.ipynb", "class\\bob\\x.ipynb"], {"ann": "", "bob": ""}),
-        (["ann/softmax (1).ipynb", "ann/softmax.ipynb"], {"ann": ""}),
-        (["ann/01_softmax/softmax.ipynb"], {"ann": ""}),
-        (["ann.ipynb", "ann (2).ipynb", ".ipynb_checkpoints/ann-checkpoint.ipynb"], {"ann": ""}),
-    ],
-)  # fmt: skip
-def test_who_handed_in_what(tmp_path, names, expected):
-    assert students(tmp_path, names) == expected
-
-
-@pytest.mark.parametrize(
-    ("name", "encoding", "form"),
-    [
-        ("表 ソウタ", "cp932", "NFC"),  # both hold the byte of a backslash
-        ("林", "cp932", "NFC"),
-        ("ゴトウ", "utf-8", "NFD"),
-        ("ゴトウ", None, "NFD"),
-        ("Müller", "cp437", "NFC"),
-    ],
-)
-def test_names_survive_their_encoding(tmp_path, name, encoding, form):
-    stored = unicodedata.normalize(form, f"{name}/softmax.ipynb")
-    assert students(tmp_path, [stored], encoding) == {name: ""}
 
 
 @given(st.lists(st.text(min_size=1, max_size=80), max_size=6, unique=True))

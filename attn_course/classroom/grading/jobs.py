@@ -10,7 +10,7 @@ from pathlib import Path
 from attn_course.classroom.assignment import AssignmentNotebook, load_notebook
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.grader import GradedSubmission, grade_submission
-from attn_course.classroom.intake.filing import count_answers
+from attn_course.classroom.intake.versions import check_assignment
 from attn_course.files.storage import contents
 from attn_course.runner.student_file import read_student_file
 
@@ -33,7 +33,7 @@ def grade_student(
     expected = course.folder("submitted", student, notebook.assignment) / notebook.path.name
     path, *modules = submitted_files(course, notebook, student) or [expected]
     work = read_student_file(path, course.lang)
-    count_answers(course, notebook, work, path.name)
+    check_assignment(course, notebook, work, path.name)
     return grade_submission(course, notebook, work, tuple(modules), hidden)
 
 

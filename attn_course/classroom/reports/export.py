@@ -4,133 +4,125 @@ import re
 
 from attn_course.classroom.assignment import AssignmentNotebook
 from attn_course.classroom.course import Course
-from attn_course.classroom.intake.roster import key_column, match, people
+from attn_course.classroom.intake.roster import Roster
+from attn_course.classroom.reports.class_table import with_members
 from attn_course.classroom.reports.scores import REVIEW, ScoreRow, max_score, number
 from attn_course.errors import InputError
-from attn_course.files.spreadsheets import IDENTITY, Spreadsheet, escape_formula
+from attn_course.files.spreadsheets import CsvFile
+from attn_course.lms import ASSIGNMENT_HEADING
+from attn_course.lms.names import normalise, resembles
 
-_NUMBER = re.compile(r"[+-]?\d+(?:([.,])\d+)?")
-_GRADE = re.compile(r"(?i)grade|score|points|mark|評点|評定|点数|得点|成績|bewertung|calificación")
-# Canvas ends an assignment's heading with "(id)", and Blackboard with "|id".
-_ASSIGNMENT = re.compile(r".*(\(\d+\)|\|\d+)")
+_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+_OTHER_WORK = re.compile(r"(?i)quiz|exam|\btest|midterm|survey|attendance|テスト|試験|クイズ|出席")
+_LISTS = ("no_score", "excused", "unmarked", "doubtful", "replaced", "maybe_group")
 
 
 def fill(
     course: Course,
     notebook: AssignmentNotebook,
     rows: list[ScoreRow],
-    table: Spreadsheet,
-    requested_name: str | None,
-    out_of: float | None,
+    roster: Roster,
+    heading: str | None = None,
+    out_of: float | None = None,
 ) -> list[str]:
     """Put the scores into the table, and return what the instructor should know about it."""
-    by_student = {row.record.student: row for row in rows if row.record.id}
-    matched = match(table, [row.record for row in by_student.values()])
+    table = roster.table
+    rows = with_members(course, [row for row in rows if row.record.id], roster)
+    row_of = {id(row.record): row for row in rows}
+    matched = {n: row_of[id(r)] for n, r in roster.match(row.record for row in rows).items()}
     if not matched:
-        sample = ", ".join(list(by_student)[:3])
+        sample = ", ".join(row.record.student for row in rows[:3])
         raise InputError(course.t("export.nobody", file=table.name, names=sample))
-    everyone, column = people(table), _column(course, notebook, table, requested_name)
-    cells = (table.cell(row, c) for row in table.rows for c in range(len(table.header)))
-    seen = {found[1] for cell in cells if (found := _NUMBER.fullmatch(cell)) and found[1]}
-    point = seen.pop() if len(seen) == 1 else "," if table.delimiter == ";" else "."
+    column = _column(course, notebook, roster, heading)
+    most = max_score(notebook)
 
-    factor = out_of / max_score(notebook) if out_of else 1
-    lists: dict[str, list[str]] = {
-        key: [] for key in ("no_score", "excused", "unmarked", "doubtful", "replaced")
-    }
+    lists: dict[str, list[str]] = {key: [] for key in _LISTS}
     filled = 0
-    for line, record in matched.items():
-        row, before = by_student[record.student], table.cell(line, column)
+    for line, row in matched.items():
+        student, before = row.record.student, table.cell(line, column)
         if before.upper() in ("EX", "EXCUSED"):
-            lists["excused"].append(record.student)
-        elif not row.result:
-            lists["no_score"].append(record.student)
-        else:
-            score = number(row.result.score * factor)
-            table.put(line, column, score.replace(".", point))
-            filled += 1
-            if row.unmarked:
-                lists["unmarked"].append(record.student)
-            if row.status == REVIEW:
-                lists["doubtful"].append(record.student)
-            if _NUMBER.fullmatch(before) and float(before.replace(",", ".")) != float(score):
-                lists["replaced"].append(f"{record.student} ({before} → {score})")
-    placed = {record.student for record in matched.values()}
-    lists["not_in_file"] = [student for student in by_student if student not in placed]
-    lists["no_work"] = [name for line, name in everyone.items() if line not in matched]
-    _escape_formulas(table)
+            lists["excused"].append(student)
+            continue
+        if not row.result:
+            lists["no_score"].append(student)
+            continue
+        score = number(row.result.score * (out_of / most if out_of and most else 1))
+        table.put_number(line, column, score)
+        filled += 1
+        if row.unmarked:
+            lists["unmarked"].append(student)
+        if row.status == REVIEW:
+            lists["doubtful"].append(student)
+        if _as_number(before) not in (None, float(score)):
+            lists["replaced"].append(f"{student} ({before} → {score})")
+        if row.record.lms == "canvas" and not resembles(row.record.name, roster.people[line]):
+            lists["maybe_group"].append(f"{student} → {roster.people[line]}")
+    placed = {id(row) for row in matched.values()}
+    lists["not_in_file"] = [row.record.student for row in rows if id(row) not in placed]
+    lists["no_work"] = [name for line, name in roster.people.items() if line not in matched]
+    if isinstance(table, CsvFile):
+        table.escape_formulas()
 
-    said = [course.t("export.filled", count=filled, column=table.header[column])]
-    said += [
-        course.t(f"export.{key}", count=len(names), names=", ".join(names))
-        for key, names in lists.items()
-        if names
-    ]
-    theirs, ours = _points_possible(table, column), out_of or max_score(notebook)
+    said = [course.t("export.filled", count=filled, column=table.header[column] or column + 1)]
+    for key, names in lists.items():
+        if names:
+            said.append(course.t(f"export.{key}", count=len(names), names=", ".join(names)))
+    theirs, ours = _as_number(roster.lms.points_possible(table, column)), out_of or most
     if theirs and theirs != ours:
         said.append(course.t("export.scale", theirs=number(theirs), ours=number(ours)))
     return said
 
 
 def _column(
-    course: Course, notebook: AssignmentNotebook, table: Spreadsheet, requested_name: str | None
+    course: Course, notebook: AssignmentNotebook, roster: Roster, heading: str | None
 ) -> int:
-    header = dict(enumerate(table.header))
-    free = {c: h for c, h in header.items() if _ASSIGNMENT.fullmatch(h) or not IDENTITY.search(h)}
-    assignments = [c for c, heading in free.items() if _ASSIGNMENT.fullmatch(heading)]
-
-    def holding(text: str, among: list[int]) -> list[int]:
-        return [c for c in among if _squeezed(text) in _squeezed(header[c])]
-
-    if requested_name:
-        exact = [
-            c for c, heading in header.items() if heading.casefold() == requested_name.casefold()
-        ]
-        found = exact or holding(requested_name, list(free))
-    elif key_column(table, "moodle") == 0:
-        # Its headings are translated, but the grade always stands before the maximum.
-        found = [c for c, heading in free.items() if _GRADE.fullmatch(heading)][:1]
-        found = found or [c - 1 for c in free if c > 1 and _constant(table, c)][:1]
+    """Return the column for the scores, or raise InputError unless only one can be meant."""
+    table, header = roster.table, roster.table.header
+    # A gradebook shows its assignments by their ids, even where it was not recognised.
+    assignments = table.columns(ASSIGNMENT_HEADING)
+    free = [c for c in range(len(header)) if c in assignments or c not in roster.identity_columns]
+    among = assignments or free
+    if heading:
+        found = table.columns_named(heading, among=free)
+    elif (own := roster.lms.grade_column(table)) is not None:
+        found = [own]
     else:
-        among = assignments or list(free)
-        found = holding(notebook.assignment, among) or holding(notebook.path.stem, among)
-        found = found or [c for c in among if _GRADE.fullmatch(header[c])]
-        empty = [c for c in assignments if not any(table.cell(r, c) for r in people(table))]
-        found = found or (empty if len(assignments) == 1 else [])
+        found = _likely_columns(notebook, roster, among)
+        empty = [c for c in among if not any(table.cell(row, c) for row in roster.people)]
         if not found and not assignments:
-            for row in (table.top, *table.rows):
-                table.put(row, len(header), notebook.assignment if row == table.top else "")
+            for row in table.rows:
+                table.put(row, len(header), "")
+            if table.top >= 0:
+                table.put(table.top, len(header), notebook.assignment)
             return len(header)
+        if not found and len(assignments) == 1:
+            found = empty
+        if len(found) == 1 and _title(header[found[0]]) != normalise(notebook.assignment):
+            # A quiz on the same topic has a name much like the assignment's.
+            is_taken = found[0] not in empty and any(header[column] for column in empty)
+            if is_taken or _OTHER_WORK.search(header[found[0]]):
+                found = []
     if len(found) != 1:
-        choices = "\n  ".join(header[c] for c in (found or assignments or free))
+        choices = "\n  ".join(header[column] for column in (found or among))
         raise InputError(course.t("export.which_column", file=table.name, choices=choices))
     return found[0]
 
 
-def _squeezed(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())
+def _likely_columns(notebook: AssignmentNotebook, roster: Roster, among: list[int]) -> list[int]:
+    """Return the columns that bear the assignment's name, or else part of it, or else "Score"."""
+    titles = {column: _title(roster.table.header[column]) for column in among}
+    name, topic = normalise(notebook.assignment), normalise(notebook.path.stem)
+    return (
+        [column for column, title in titles.items() if title == name]
+        or [column for column, title in titles.items() if name in title]
+        or [column for column, title in titles.items() if topic in title]
+        or [column for column in roster.table.columns(roster.lms.grade_heading) if column in among]
+    )
 
 
-def _constant(table: Spreadsheet, column: int) -> float | None:
-    cells = {table.cell(row, column) for row in table.rows}
-    is_number = len(cells) == 1 and _NUMBER.fullmatch(min(cells))
-    return float(cells.pop().replace(",", ".")) if is_number else None
+def _title(heading: str) -> str:
+    return normalise(re.sub(ASSIGNMENT_HEADING, "", heading))
 
 
-def _points_possible(table: Spreadsheet, column: int) -> float | None:
-    if key_column(table, "moodle") == 0:
-        return _constant(table, column + 1)
-    texts = re.findall(r"\[[^\]]*: ([\d.,]+)", table.header[column])
-    texts += [
-        table.cell(r, column) for r in table.rows[:3] if "possible" in table.cell(r, 0).lower()
-    ]
-    return next((float(t.replace(",", ".")) for t in texts if _NUMBER.fullmatch(t)), None)
-
-
-def _escape_formulas(table: Spreadsheet) -> None:
-    """Escape cells such as =cmd(), since the copy may be opened in Excel."""
-    for row in table.rows:
-        for column in range(len(table.raw[row])):
-            cell = table.cell(row, column)
-            if escape_formula(cell) != cell and not re.fullmatch(r"[-+\d\s.,%]*", cell):
-                table.put(row, column, escape_formula(cell))
+def _as_number(text: str) -> float | None:
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None

@@ -28,6 +28,7 @@ class ScoreRow:
     notes: list[str] = field(default_factory=list)
     result: "SubmissionScore | None" = None  # None if there is no score
     unmarked: float = 0  # points of answers that wait for a person
+    group: str = ""  # if the record is a member's copy of a group's
 
 
 def number(value: float) -> str:
@@ -60,7 +61,7 @@ def row_of(
         return ScoreRow(record, REVIEW, notes)
     marks = result.marks
     stale = [name for name, mark in marks.items() if mark.flagged and mark.manual_score is not None]
-    doubts = [record.doubt] if record.doubt else []
+    doubts = [doubt for doubt in (record.owner_doubt, record.doubt) if doubt]
     if stale:
         doubts.append(course.t("notes.stale", names=", ".join(stale)))
     blank = [
@@ -73,6 +74,8 @@ def row_of(
     if result.seconds_late:
         delay = timedelta(seconds=round(result.seconds_late))
         late.append(course.t("notes.late", delay=delay, penalty=number(result.penalty)))
+        if result.penalty and record.seconds_since_first >= result.seconds_late:
+            doubts.append(course.t("notes.earlier_time"))
     repairs = record.notes + record.repairs
     status = REVIEW if doubts else REPAIRED if repairs else GRADED
     unmarked = sum(

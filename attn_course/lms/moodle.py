@@ -1,0 +1,74 @@
+"""Moodle: `Full Name_ID_assignsubmission_file/FILE`, and an assignment's grading worksheet."""
+
+import re
+from collections.abc import Iterator
+
+from attn_course.files.spreadsheets import Spreadsheet
+from attn_course.lms.base import LMS, Download, Submitter, Upload
+from attn_course.lms.names import normalise, orderings
+
+_NAME = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+_?(.*)", re.S)
+_PARTICIPANT = re.compile(r"(\D{3,}?) ?(\d+)")
+
+
+class Moodle(LMS):
+    """The number in a name is a participant's, or from Moodle 4.1 on it may be a group's."""
+
+    name = "moodle"
+
+    def uploads(self, download: Download) -> Iterator[Upload]:
+        """Yield the files in students' folders, or with the folder's name as a prefix."""
+        for entry in download.files:
+            if found := next(filter(None, map(_NAME.fullmatch, entry.parts)), None):
+                student = f"{found[1]}_{found[2]}" if found[2] else found[1]
+                submitter = Submitter(student, found[1], self.name, found[2] or "")
+                is_loose = found[0] == entry.parts[-1]
+                yield Upload(submitter, entry, found[3] if is_loose else entry.parts[-1])
+
+    def id_column(self, table: Spreadsheet) -> int | None:
+        """Return 0 for a worksheet, whose first column is "Participant N" in some language."""
+        cells = [_PARTICIPANT.fullmatch(table.cell(row, 0)) for row in table.rows]
+        words = {found[1] for found in cells if found}
+        if len(words) != 1 or 2 * sum(map(bool, cells)) <= len(cells):
+            return None
+        word, header = words.pop(), table.header
+        is_wide = len(header) > 4 and header[0].casefold().startswith("id") and len(word) > 7
+        return 0 if is_wide or word.startswith(("Particip", "参加", "Teilnehm")) else None
+
+    def row_id(self, table: Spreadsheet, row: int, column: int) -> str:
+        """Return the N of "Participant N"."""
+        found = _PARTICIPANT.fullmatch(table.cell(row, column))
+        return normalise(found[2]) if found else ""
+
+    def name_columns(self, table: Spreadsheet) -> list[int]:
+        """Return the second column, or the first if marking is blind and names are left out."""
+        is_blind = len(table.header) < 2 or re.fullmatch("Status|ステータス", table.header[1])
+        return [0] if is_blind else [1]
+
+    def is_named(self, name: str, table: Spreadsheet, row: int) -> bool:
+        """Say whether a folder bears the row's name, since a group's id may be a participant's.
+
+        Up to Moodle 4.0, a member's folder is `Group-Full Name`. Blind marking gives `Participant`.
+        """
+        written, identifier = normalise(name), _PARTICIPANT.fullmatch(table.cell(row, 0))
+        if not name or (identifier and written == normalise(identifier[1])):
+            return True
+        parts = name.split("-")
+        endings = {normalise("".join(parts[start:])) for start in range(len(parts))}
+        return bool(endings & (orderings(table.cell(row, 1)) | orderings(table.cell(row, 0))))
+
+    def grade_column(self, table: Spreadsheet) -> int | None:
+        """Return the grade's column. Headings are translated, but the maximum always follows."""
+        found = table.columns(self.grade_heading)
+        found += [c - 1 for c in range(2, len(table.header)) if _constant(table, c)]
+        return found[0] if found else None
+
+    def points_possible(self, table: Spreadsheet, column: int) -> str:
+        """Return the Maximum Grade."""
+        return _constant(table, column + 1)
+
+
+def _constant(table: Spreadsheet, column: int) -> str:
+    """Return the number that fills a whole column, if one does."""
+    cells = {table.cell(row, column) for row in table.rows}
+    return min(cells) if len(cells) == 1 and re.fullmatch(r"\d+([.,]\d+)?", min(cells)) else ""
