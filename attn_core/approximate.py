@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from attn_core.attention import scaled_dot_product_attention
+from attn_core.fast.tiled import tiled_attention
 from attn_core.support.arrays import Array, as_count, as_qkv
 from attn_core.support.checks import as_one_sequence, output_shape
-from attn_core.tiled import tiled_attention
 
 BLOCK = 64  # queries that are handled together
 
