@@ -52,7 +52,7 @@ check-models: $(PEERS)/.installed
 	$(PEERS)/bin/python -m tests.reference.check_media
 
 record: $(READY)
-	$(BIN)/python -m attn_app.record
+	$(BIN)/python -m attn_app.inference.record
 
 # Without npm or a network this fails, and the tests that need it say so.
 .test-assets/ready: tests/support/assets.py | $(READY)

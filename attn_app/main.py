@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from attn_app import settings
-from attn_app.models import service
+from attn_app.inference.memory import share_one_heap
 from attn_app.ui import link_state
 from attn_app.ui.page_text import translator
 from attn_app.ui.static_files import read_static
@@ -15,6 +15,7 @@ from attn_course.catalog import PAGES
 
 
 def run() -> None:
+    """Draw the page that the URL names, with the style and the navigation around it."""
     lang = link_state.load()
     st.set_page_config(page_icon=read_static("icon.svg"), layout="wide", initial_sidebar_state=264)
     st.logo(read_static("logo.svg"), icon_image=read_static("icon.svg"), size="large")
@@ -32,7 +33,7 @@ def run() -> None:
     script = f"<script>document.documentElement.lang = '{lang}'; {read_static('page.js')}</script>"
     st.sidebar.html(script, unsafe_allow_javascript=True)
     current.run()
-    _settle()
+    _freeze_heap()
 
 
 def _pages(lang: str) -> dict[str, st.Page]:
@@ -50,9 +51,12 @@ def _pages(lang: str) -> dict[str, st.Page]:
 
 
 @cache
-def _settle() -> None:
-    """The libraries' objects live for ever, and walking them at each collection stalls everyone."""
-    service.share_one_heap()
+def _freeze_heap() -> None:
+    """Hide the libraries' objects from the garbage collector, once.
+
+    They live for ever, and walking them at each collection stalls everyone.
+    """
+    share_one_heap()
     gc.collect()
     gc.freeze()
 

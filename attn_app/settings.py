@@ -4,9 +4,10 @@ import os
 
 
 def is_on(name: str) -> bool:
+    """Tell whether an environment variable is set to a word such as 1 or true."""
     return os.environ.get(name, "").strip().lower() in ("1", "true", "yes", "on")
 
 
 def is_graded() -> bool:
-    """Then nothing on the dashboard may give an exercise's answer away."""
+    """Tell whether the course is graded, so that no page may give an answer away."""
     return is_on("ATTN_GRADED")

@@ -19,7 +19,7 @@ def cached_attention(
     K_cache: ArrayLike,  # (..., past, d_k)
     V_cache: ArrayLike,
 ) -> tuple[Array, Array, Array]:
-    """Return causal attention's output for new tokens, and the longer caches.
+    """Return the new tokens' causal attention, and the longer caches.
 
     >>> cached_attention([[0]], [[0]], [[4]], [[0]], [[2]])[0]
     array([[3.]])

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 from PIL import Image
 
-from attn_app.media import samples
+from attn_app.inference import samples
 from attn_core.pretrained.catalog import TEXT_MODELS
 from attn_core.pretrained.checkpoint import Checkpoint
 from benchmarks.client import ROOT, browser_page, peak_megabytes, server
@@ -24,7 +24,7 @@ DONE = {"images": "nobody else can see", "speech": "nobody else can see", "prote
 def uploads() -> Iterator[tuple[str, str, bytes]]:
     """A page, a file's name, and the file. The photos come last, when the caches are full."""
     for length in (10, 30):
-        sound = np.resize(samples.sound("en"), length * 16_000).repeat(3)
+        sound = np.resize(samples.sound("english"), length * 16_000).repeat(3)
         soundfile.write(out := io.BytesIO(), np.c_[sound, sound], 48_000, format="MP3")
         yield "speech", f"{length}s.mp3", out.getvalue()
     for length in (200, 400):

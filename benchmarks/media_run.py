@@ -13,7 +13,7 @@ import numpy as np
 import torch
 import transformers as hf
 
-from attn_app.media import runs, samples
+from attn_app.inference import recorders, samples
 from attn_core import pretrained
 from attn_core.modalities.spectrograms import RATE
 from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
@@ -29,19 +29,19 @@ def image() -> Pair:
     processor, pixels = hf.BitImageProcessorPil.from_pretrained(name), ours.run(photo).pixels.copy()
     options = {"do_resize": False, "do_center_crop": False, "return_tensors": "pt"}
     return (
-        lambda: runs.study_photo(ours, photo),
+        lambda: recorders.record_photo(ours, photo),
         lambda: peer(**processor(pixels, **options), output_attentions=True),
     )
 
 
 def speech() -> Pair:
-    name, sound = SPEECH_MODEL.name, np.resize(samples.sound("en"), 10 * RATE)
+    name, sound = SPEECH_MODEL.name, np.resize(samples.sound("english"), 10 * RATE)
     ours = pretrained.load_speech_model(name, keep_weights=False)
     peer = hf.WhisperForConditionalGeneration.from_pretrained(name, **EAGER)
     processor = hf.WhisperProcessor.from_pretrained(name)
     options = {"task": "transcribe", "output_attentions": True, "return_dict_in_generate": True}
     return (
-        lambda: runs.study_sound(ours, sound),
+        lambda: recorders.record_sound(ours, sound),
         lambda: peer.generate(
             **processor(sound, sampling_rate=RATE, return_tensors="pt"), **options
         ),
@@ -54,7 +54,7 @@ def protein() -> Pair:
     peer = hf.EsmForMaskedLM.from_pretrained(name, **EAGER)
     given = hf.AutoTokenizer.from_pretrained(name)(chain, return_tensors="pt")
     return (
-        lambda: runs.study_protein(ours, chain),
+        lambda: recorders.record_protein(ours, chain),
         lambda: peer.predict_contacts(given.input_ids, given.attention_mask),
     )
 

@@ -8,7 +8,10 @@ from attn_app.charts.base import Chart, NumberRows
 
 
 def animated(frames: Sequence[Chart], label: str, first: float, step: float, start: int) -> Chart:
-    """The frames share the first one's layout. The slider runs from `first`, by `step`."""
+    """Join charts into one with a slider, which runs from `first` in steps of `step`.
+
+    All frames take the first one's layout. `start` is the index of the frame shown first.
+    """
     data = {
         name: {key: np.concatenate([f.data[name][key] for f in frames]) for key in table}
         | {

@@ -13,11 +13,11 @@ from attn_app.charts.base import (
     Chart,
     Spec,
     click_selection,
-    ems,
     exprs,
     hover_selection,
     layer,
     template,
+    width_in_ems,
     with_params,
 )
 from attn_core.support.arrays import Array
@@ -27,15 +27,15 @@ LEFT, RIGHT = "(datum.mid - datum.half) * width", "(datum.mid + datum.half) * wi
 
 
 def _places(words: Sequence[str]) -> tuple[Array, Array, float]:
-    """Centres and half-widths as parts of the line, and the line's length in ems."""
-    widths = np.array([max(min(ems(word), 8), 1.2) + 0.6 for word in words])
+    """Return the words' centres and half-widths as shares of the line, and its length in ems."""
+    widths = np.array([max(min(width_in_ems(word), 8), 1.2) + 0.6 for word in words])
     total = float(widths.sum())
     return (widths.cumsum() - widths / 2) / total, widths / 2 / total, total
 
 
 def _curves(start: Array, end: Array, base: Any, rise: Array) -> dict[str, Any]:
-    """Four control points for each curve. One from a word to itself is a small loop."""
-    loop = 0.025 * (start == end)
+    """Return four control points for each curve. One from a word to itself is a small loop."""
+    loop = np.where(start == end, 0.025, 0)
     return {
         "curve": np.arange(len(start)).repeat(4),
         "order": np.tile(np.arange(4), len(start)),
@@ -56,7 +56,7 @@ def _curve_layer(where: str | None, **looks: str) -> Any:
 
 
 def arcs(weights: Array, words: Sequence[str], focus: int) -> Chart:
-    """Where one word looks. Hovering picks another."""
+    """Draw an arc from word `focus` to each word that it attends to. Hovering picks another."""
     mid, half, total = _places(words)
     i, j = (index.ravel() for index in np.indices(weights.shape))
     flat = weights.ravel()
@@ -109,7 +109,7 @@ def _arcs_template() -> Spec:
 
 
 def hops(words: Sequence[str], routes: Mapping[str, Sequence[int]], tones: Sequence[str]) -> Chart:
-    """One lane for each named route through the words."""
+    """Draw each named route through the words, in a lane of its own."""
     mid, half, total = _places(words)
     paths = list(routes.values())
     steps = [(lane, a, b) for lane, path in enumerate(paths) for a, b in pairwise(path)]

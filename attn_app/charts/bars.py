@@ -10,11 +10,11 @@ from attn_app.charts.base import (
     Chart,
     Spec,
     exprs,
+    format_number,
+    label_width,
     layer,
-    number,
     segment,
     template,
-    widest,
     with_params,
 )
 
@@ -29,12 +29,15 @@ def bars(
     texts: Sequence[str] | None = None,
     largest: float = 0,
 ) -> Chart:
-    """The scale reaches at least `largest`. A value that is not finite gets no bar."""
+    """Draw labelled bars, on a scale that reaches at least `largest`.
+
+    A value that is not finite gets no bar.
+    """
     exact = np.asarray(values, dtype=float)
     lengths = np.where(np.isfinite(exact), exact, 0)
     low, high = min(lengths.min(), 0), max(lengths.max(), largest)
     span = high - low or 1
-    texts = texts or [number(value) for value in exact]
+    texts = texts or [format_number(value) for value in exact]
     table = {
         "i": np.arange(len(labels)),
         "label": list(labels),
@@ -43,7 +46,10 @@ def bars(
         "zero": np.full(len(labels), -low / span),
         "end": (lengths - low) / span,
     }
-    margins = {"left": widest(labels, 150) + 10, "right": max(48, widest(texts, 130) + 10)}
+    margins = {
+        "left": label_width(labels, 150) + 10,
+        "right": max(48, label_width(texts, 130) + 10),
+    }
     body = [list(row) for row in zip(labels, exact.tolist(), strict=True)]
     spec = with_params(_template(), STEP * len(labels) + 2, **margins)
     return Chart(spec, {"bars": table}, lambda: [["", "="], *body])

@@ -27,33 +27,40 @@ NARROWEST = 330  # a chart's width on a phone, in pixels
 
 @dataclass(frozen=True)
 class Chart:
+    """A Vega-Lite spec, its data, and a function that gives its numbers for a reader."""
+
     spec: Spec
     data: dict[str, dict[str, Any]]  # named tables, column by column
     numbers: Callable[[], NumberRows]
 
 
 def expr(code: str) -> alt.ExprRef:
+    """Wrap a Vega expression, which the browser evaluates."""
     return alt.ExprRef(code)
 
 
 def layer(data: str, where: str | None = None) -> alt.Chart:
+    """Start a layer on a named table, or on those of its rows `where` an expression holds."""
     chart = alt.Chart(alt.NamedData(data))
     return chart.transform_filter(where) if where else chart
 
 
 def exprs(**properties: str) -> dict[str, Any]:
-    """Mark properties as Vega expressions. Positions are pixels from the top left."""
+    """Turn mark properties into Vega expressions. Positions are pixels from the top left."""
     return {name: expr(code) for name, code in properties.items()}
 
 
 def segment(rows: alt.Chart, x: str, y: str, x2: str, y2: str, **looks: str) -> Any:
-    """A straight line. Vega-Lite draws a rule only if its ends are encodings."""
+    """Draw a straight line for each row. Vega-Lite draws a rule only if its ends are encodings."""
     ends: dict[str, Any] = {k: alt.value(end) for k, end in exprs(x=x, y=y, x2=x2, y2=y2).items()}
     return rows.mark_rule(**exprs(**looks)).encode(**ends)
 
 
 def template(*layers: Any, fit: bool = False, **derived: str) -> Spec:
-    """`derived` names expressions that the layers use. `fit` makes room for axes."""
+    """Build a spec without data from layers.
+
+    `derived` names expressions that the layers use. `fit` makes room for axes.
+    """
     light, dark = ({name: pair[side] for name, pair in TONES.items()} for side in (0, 1))
     # The browser knows the theme at once, and the server does not.
     palette = f"luminance(background) < 0.2 ? {json.dumps(dark)} : {json.dumps(light)}"
@@ -69,36 +76,38 @@ def template(*layers: Any, fit: bool = False, **derived: str) -> Spec:
 
 
 def with_params(spec: Spec, height: float, **values: float | str) -> Spec:
+    """Return a copy of a template, with its height and the values of its parameters."""
     given = [{"name": name, "value": value} for name, value in values.items()]
     return spec | {"height": round(height), "params": [*given, *spec["params"]]}
 
 
 def hover_selection() -> Any:
-    """The row under the pointer. It stays when the pointer leaves, as a finger must."""
+    """Select the row under the pointer. It stays selected afterwards, for touch screens."""
     return alt.selection_point("hover", fields=["i"], on="rect:pointerover", clear=False)
 
 
 def click_selection() -> Any:
-    """The cell that was clicked."""
+    """Select the cell that was clicked."""
     return alt.selection_point("pick", fields=["i", "j"], toggle=False, clear=False)
 
 
 ACTIVE_ROW = "isValid(hover.i) ? hover.i[0] : focus"
 
 
-def ems(text: str) -> float:
-    """About how wide text is, in units of its font size."""
+def width_in_ems(text: str) -> float:
+    """Estimate a text's width, in units of its font size."""
     return sum(1 if unicodedata.east_asian_width(c) in "WF" else 0.53 for c in text)
 
 
-def widest(labels: Sequence[str], limit: float, font_size: float = 13) -> float:
-    return round(min(limit, font_size * max(map(ems, labels), default=0) + 4))
+def label_width(labels: Sequence[str], limit: float, font_size: float = 13) -> float:
+    """Estimate the widest label's width in pixels, up to `limit`."""
+    return round(min(limit, font_size * max(map(width_in_ems, labels), default=0) + 4))
 
 
-def number(value: float) -> str:
-    """Short enough for a cell.
+def format_number(value: float) -> str:
+    """Write a number briefly enough for a cell.
 
-    >>> [number(x) for x in (2.0, -0.126, -0.001, 123.4, 2e6, -math.inf)]
+    >>> [format_number(x) for x in (2.0, -0.126, -0.001, 123.4, 2e6, -math.inf)]
     ['2', '−0.13', '0', '123', '2e+06', '−∞']
     """
     if not math.isfinite(value):

@@ -12,7 +12,7 @@ GAP = 0.55
 
 
 def block_diagram(residual: bool, norm: bool, feed: bool) -> Chart:
-    """A part that is switched off is faded."""
+    """Draw the block's parts, fading those that are switched off."""
     names, widths = zip(*BOXES, strict=True)
     is_on = [True, residual, norm, feed, residual and feed, norm and feed]
     ends = np.cumsum(np.add(widths, GAP))

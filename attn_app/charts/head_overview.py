@@ -16,25 +16,30 @@ from attn_app.charts.base import (
     template,
     with_params,
 )
-from attn_app.charts.raster import as_url, image_layer
+from attn_app.charts.raster import image_layer, shades_as_url
 from attn_core.support.arrays import Array
 
 THUMBNAIL = 40
 
 
 class Mosaic(NamedTuple):
+    """One image that holds a small picture of every head."""
+
     url: str
     layers: int
     heads: int
 
     @property
-    def is_turned(self) -> bool:
-        """A deep model has its layers side by side, to stay on one screen."""
+    def is_transposed(self) -> bool:
+        """Whether layers run across and not down, which keeps a deep model on one screen."""
         return self.layers > 16
 
 
 def mosaic(weights: Array) -> Mosaic:
-    """Of (layers, heads, n, n). Shrinking keeps each patch's largest weight, so lines survive."""
+    """Make a mosaic of (layers, heads, n, n) weights.
+
+    Shrinking keeps each patch's largest weight, so that lines survive.
+    """
     layers, heads, n, _ = weights.shape
     side = n * math.ceil(THUMBNAIL / n) if n <= THUMBNAIL else THUMBNAIL
     starts = np.arange(side) * n // side
@@ -42,19 +47,19 @@ def mosaic(weights: Array) -> Mosaic:
     gap = round(side / 16)
     framed = np.pad(0.07 + 0.93 * small**0.5, [(0, 0), (0, 0), (gap, gap), (gap, gap)])
     shape = Mosaic("", layers, heads)
-    grid = framed.swapaxes(0, 1) if shape.is_turned else framed
-    return shape._replace(url=as_url(np.hstack(np.hstack(grid))))  # type: ignore[call-overload]
+    grid = framed.swapaxes(0, 1) if shape.is_transposed else framed
+    return shape._replace(url=shades_as_url(np.hstack(np.hstack(grid))))  # type: ignore[call-overload]
 
 
 def head_overview(
     picture: Mosaic, chosen: tuple[int, int], names: tuple[str, str], scores: dict[str, Array]
 ) -> Chart:
-    """Every head of every layer. A click picks (layer, head); `names` are those two words."""
+    """Draw a mosaic, on which a click picks (layer, head). `names` are those two words."""
     i, j = (index.ravel() for index in np.indices((picture.layers, picture.heads)))
-    row, column = (j, i) if picture.is_turned else (i, j)
+    row, column = (j, i) if picture.is_transposed else (i, j)
     tips = [f"{names[0]} {a} · {names[1]} {b}" for a, b in zip(i, j, strict=True)]
     cells = {"i": i, "j": j, "row": row, "column": column, "tip": tips}
-    down, across = names[::-1] if picture.is_turned else names
+    down, across = names[::-1] if picture.is_transposed else names
     rows, columns = int(row.max()) + 1, int(column.max()) + 1
     sizes = {"rows": rows, "columns": columns, "layer": chosen[0], "head": chosen[1]}
     spec = with_params(_template(), 300, down=down, across=across, **sizes)
@@ -69,10 +74,12 @@ def head_overview(
 
 
 def head_grid(shares: Array, chosen: tuple[int, int], names: tuple[str, str], what: str) -> Chart:
-    """One share for every head of every layer. The largest is darkest."""
+    """Draw one share for every head of every layer. The largest is darkest."""
     tile = np.pad(np.ones((10, 10)), 1)
     shades = np.kron(0.05 + 0.95 * shares / shares.max(initial=1e-9), tile)
-    chart = head_overview(Mosaic(as_url(shades), *shares.shape), chosen, names, {what: shares})
+    chart = head_overview(
+        Mosaic(shades_as_url(shades), *shares.shape), chosen, names, {what: shares}
+    )
     cells = chart.data["cells"]
     cells["tip"] = [f"{tip}:  {s:.0%}" for tip, s in zip(cells["tip"], shares.flat, strict=True)]
     return chart

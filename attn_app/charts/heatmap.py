@@ -12,18 +12,18 @@ from attn_app.charts.base import (
     Chart,
     Spec,
     click_selection,
-    ems,
     exprs,
+    format_number,
     hover_selection,
+    label_width,
     layer,
-    number,
     template,
-    widest,
+    width_in_ems,
     with_params,
 )
 from attn_core.support.arrays import Array
 
-LINE_EMS, LINE_HEIGHT, GAP = 26, 30, 0.4
+LINE_EMS, LINE_HEIGHT, GAP, CAPTION = 26, 30, 0.4, 18
 TEXT_ON_SHADE = "datum.shade > (luminance(background) < 0.2 ? 0.64 : 0.7) ? background : tone.ink"
 
 
@@ -45,7 +45,9 @@ def heatmap(
     digits: bool = True,
     every: int = 0,
 ) -> Chart:
-    """Queries are rows and keys are columns, if `axes` names them.
+    """Draw a matrix as shaded cells with their numbers.
+
+    Queries are rows and keys are columns, if `axes` names them.
 
     `weights` fixes the scale and shows the keys as a sentence, lit by the hovered row, or
     else by row `focus`. Column `marked` of that row is outlined. With `blank`, blocked
@@ -68,7 +70,7 @@ def heatmap(
         "shade": shade,
         "negative": flat < 0,
         "blocked": is_blocked.ravel(),
-        "text": [f"{v:.2f}" if weights else number(v) for v in flat.tolist()],
+        "text": [f"{v:.2f}" if weights else format_number(v) for v in flat.tolist()],
         "row": [rows[a] for a in i.tolist()],
         "column": [columns[b] for b in j.tolist()],
     }
@@ -80,8 +82,11 @@ def heatmap(
         cells |= {"line": line[j], "start": start[j], "ems": width[j]}
         strip = 26 + LINE_HEIGHT * (int(line[-1]) + 1)
 
-    caption = 18 * bool(axes[0])
-    left, label = caption + widest(rows, 84 if axes[0] else 175) + 6, widest(columns, 70, 12)
+    caption = CAPTION if axes[0] else 0
+    left, label = (
+        caption + label_width(rows, 84 if axes[0] else 175) + 6,
+        label_width(columns, 70, 12),
+    )
     # Slanted labels need headroom. Where they fit upright, the rows take that room.
     headroom = max(0, round(0.72 * label) - 6) if label > (NARROWEST - left) / m else 0
     head = strip + caption + 20
@@ -105,10 +110,10 @@ def heatmap(
 
 
 def wrap(words: Sequence[str]) -> tuple[Any, Any, Any]:
-    """Each word's line, start and width, in ems."""
+    """Break words into lines, and return each word's line, start and width in ems."""
     places, line, x = [], 0, 0.0
     for word in words:
-        width = min(ems(word), 10) + 0.55
+        width = min(width_in_ems(word), 10) + 0.55
         if x + width > LINE_EMS:
             line, x = line + 1, 0
         places.append((line, x, width))
@@ -143,7 +148,7 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
         layer("cells", "datum.j == 0").mark_text(
             align="right",
             fontSize=13,
-            **exprs(limit=f"margin - 6 - {18 * bool(axes[0])}"),
+            **exprs(limit=f"margin - 6 - {CAPTION if axes[0] else 0}"),
             **exprs(x="left - 6", y=f"{y} + step / 2", text="datum.row", fill=row_tone),
             **exprs(fontWeight="datum.i == active ? 700 : 400"),
         ),

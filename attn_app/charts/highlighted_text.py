@@ -1,4 +1,4 @@
-"""One query's weights on running text of any length, and its q·k term by term."""
+"""One query's weights as shading on running text of any length."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -21,7 +21,7 @@ from attn_core.support.arrays import Array
 def highlighted_text(
     weights: Array, words: Sequence[str], focus: int, relative: bool = False
 ) -> Chart:
-    """`weights` is the row of word `focus`. A click picks another word.
+    """Shade words by `weights`, the row of word `focus`. A click picks another word.
 
     If `relative`, the largest weight is fully shaded.
     """

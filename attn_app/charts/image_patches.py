@@ -19,7 +19,7 @@ from attn_app.charts.base import (
     template,
     with_params,
 )
-from attn_app.charts.raster import as_url, image_layer, pixels_as_url
+from attn_app.charts.raster import image_layer, pixels_as_url, shades_as_url
 from attn_core.support.arrays import Array
 
 LEVELS = "0123456789abcdefghijklmnopqrstuv"
@@ -29,7 +29,7 @@ TALLEST = 440
 BRIGHTEST = 4  # so many patches are fully lit, or one spike would leave the rest dark
 
 
-def _lit(weights: Array) -> Array:
+def _brightness(weights: Array) -> Array:
     full = np.partition(weights, -BRIGHTEST)[..., -BRIGHTEST, None]
     shades: Array = np.sqrt(weights / full.clip(0.004)).clip(0, 1)
     return shades
@@ -61,7 +61,7 @@ _BOX = exprs(
 
 
 def _marker(rows: alt.Chart, box: dict[str, Any], width: str = "2.5") -> list[Any]:
-    """Orange on a dark edge, so that it shows on any photo."""
+    """Outline a patch in orange on a dark edge, which shows on any photo."""
     return [
         rows.mark_rect(
             filled=False, stroke=colour, **box, **exprs(strokeWidth=f"{width} + {extra}")
@@ -71,9 +71,14 @@ def _marker(rows: alt.Chart, box: dict[str, Any], width: str = "2.5") -> list[An
 
 
 def patch_attention(jpeg: bytes, weights: Array, columns: int, focus: int) -> Chart:
-    """Every query's row goes to the browser, one letter a weight, so pointing needs no server."""
+    """Draw a photo, lit where patch `focus`, or the patch under the pointer, attends.
+
+    Every query's row goes to the browser, one letter a weight, so pointing needs no server.
+    """
     n = len(weights)
-    letters = np.frombuffer(LEVELS.encode(), np.uint8)[np.rint(_lit(weights) * 31).astype(int)]
+    letters = np.frombuffer(LEVELS.encode(), np.uint8)[
+        np.rint(_brightness(weights) * 31).astype(int)
+    ]
     i, j = np.divmod(np.arange(n), columns)
     cells = {
         "k": np.arange(n),
@@ -115,10 +120,10 @@ def _attention_template() -> Spec:
 def patch_attention_by_head(
     jpeg: bytes, rows: Array, names: Sequence[str], columns: int, focus: int
 ) -> Chart:
-    """The same photo several times, each lit by one of `rows`."""
-    lit = _lit(rows).reshape(len(rows), -1, columns)
-    urls = [as_url(VEIL * (1 - one), NIGHT) for one in lit] + [
-        as_url(GLOW * one**2, LIGHT) for one in lit
+    """Draw the same photo several times, each lit by one of `rows`."""
+    lit = _brightness(rows).reshape(len(rows), -1, columns)
+    urls = [shades_as_url(VEIL * (1 - one), NIGHT) for one in lit] + [
+        shades_as_url(GLOW * one**2, LIGHT) for one in lit
     ]
     veils = {"i": [*range(len(names))] * 2, "name": [*names, *[""] * len(names)], "url": urls}
     data = {"image": _photo(jpeg), "veils": veils}
@@ -163,7 +168,7 @@ def _by_head_template() -> Spec:
 
 
 def patch_grid(jpeg: bytes, patches: Array, columns: int, focus: int) -> Chart:
-    """The grid, and beneath it five neighbouring rows of `patches` (n, colours × size × size)."""
+    """Draw a photo's grid, and five neighbouring `patches` (n, colours × size × size) below."""
     n, size = len(patches), round((patches.shape[1] / 3) ** 0.5)
     shown = np.arange(5) + min(max(focus - 2, 0), n - 5)
     pictures = patches[shown].reshape(-1, 3, size, size).transpose(0, 2, 3, 1)

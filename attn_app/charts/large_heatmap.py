@@ -15,14 +15,14 @@ from attn_app.charts.base import (
     template,
     with_params,
 )
-from attn_app.charts.raster import as_url, image_layer
+from attn_app.charts.raster import image_layer, shades_as_url
 from attn_core.support.arrays import Array
 
 
 def large_heatmap(
     weights: Array, labels: Sequence[str], axes: tuple[str, str], focus: int, marked: int
 ) -> Chart:
-    """Too many tokens for numbers in cells. A click picks a row, and then a cell in that row."""
+    """Draw (n, n) weights as an image. A click picks a row, and then a cell in that row."""
     n, places = len(labels), np.arange(len(labels))
     rows = {"i": places, "label": list(labels)}
     tips = [
@@ -37,7 +37,7 @@ def large_heatmap(
     spec = with_params(
         _large_template(), 500, n=n, focus=focus, marked=marked, down=axes[0], across=axes[1]
     )
-    image = {"url": [as_url(0.04 + 0.96 * weights**0.6)]}
+    image = {"url": [shades_as_url(0.04 + 0.96 * weights**0.6)]}
 
     def numbers() -> NumberRows:
         return [
@@ -110,8 +110,8 @@ def _large_template() -> Spec:
 
 
 def thumbnails(tables: Sequence[Array], names: Sequence[str]) -> Chart:
-    """A few large tables of weights, side by side, or in two rows on a phone."""
-    urls = [as_url(0.05 + 0.95 * table.clip(0) ** 0.5) for table in tables]
+    """Draw a few large tables of weights side by side, or in two rows on a phone."""
+    urls = [shades_as_url(0.05 + 0.95 * table.clip(0) ** 0.5) for table in tables]
     images = {"i": np.arange(len(names)), "name": list(names), "url": urls}
 
     def numbers() -> NumberRows:

@@ -17,6 +17,8 @@ DASHES = {"solid": [1, 0], "dashed": [7, 4], "dotted": [2, 3], "dots": [1, 0]}
 
 @dataclass(frozen=True)
 class Series:
+    """One named line, and how it looks."""
+
     name: str
     x: ArrayLike
     y: ArrayLike
@@ -28,7 +30,7 @@ class Series:
 def lines(
     series: Sequence[Series], x_title: str, y_title: str, log: Log = "", height: int = 300
 ) -> Chart:
-    """A logarithmic x axis is for sizes, and is marked at powers of two."""
+    """Draw series as lines. A logarithmic x axis is for sizes, and is marked at powers of two."""
     rows: list[list[Any]] = [
         [s.name, x, y, s.line]
         for s in series

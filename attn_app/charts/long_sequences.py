@@ -13,13 +13,13 @@ from attn_app.charts.base import (
     Spec,
     click_selection,
     exprs,
+    label_width,
     layer,
     segment,
     template,
-    widest,
     with_params,
 )
-from attn_app.charts.raster import VIOLET, as_url, image_layer
+from attn_app.charts.raster import VIOLET, image_layer, shades_as_url
 from attn_core.support.arrays import Array
 
 GREY = (128, 124, 144)
@@ -32,21 +32,21 @@ PIXELS = 400  # a longer axis is shrunk to this
 
 
 def _ticks(first: float, span: float) -> dict[str, Any]:
-    """Round numbers on an axis, and how far along it each one lies."""
+    """Return round numbers for an axis, and how far along it each one lies."""
     power = 10 ** math.floor(math.log10(span / 6))
     step = next(power * times for times in (1, 2, 5, 10) if span / (power * times) <= 6)
     values = np.arange(math.ceil(first / step), (first + span) / step) * step
     return {"at": (values - first) / span, "text": [f"{value:g}" for value in values]}
 
 
-def _shrunk(values: Array, axis: int) -> Array:
-    """Keeps each stretch's largest value, so that lines survive."""
+def _max_pool(values: Array, axis: int) -> Array:
+    """Shrink an axis to PIXELS. Each stretch keeps its largest value, so that lines survive."""
     n = values.shape[axis]
     return np.maximum.reduceat(values, np.arange(min(n, PIXELS)) * n // min(n, PIXELS), axis)
 
 
 def shade_by_row(weights: Array) -> Array:
-    """Shades in which each row's strongest key is full."""
+    """Turn weights into shades from 0 to 1, in which each row's strongest key is 1."""
     shades: Array = (weights / weights.max(axis=-1, keepdims=True).clip(1e-9)) ** 0.7
     return shades
 
@@ -61,19 +61,21 @@ def sequence_heatmap(
     focus: int = -1,
     pairs: Sequence[tuple[int, int, bool]] | None = None,
 ) -> Chart:
-    """An n × n table as an image. Its axes start at `first`, and a token is `step` long.
+    """Draw n × n shades as an image. Its axes start at `first`, and a token is `step` long.
 
     A click picks a row. With `pairs`, the image is grey, and each pair is a dot if it is
     right and a cross if not.
     """
     n = len(shades)
-    small = _shrunk(_shrunk(shades, 0), 1)
-    url = as_url(0.06 + (0.94 if pairs is None else 0.5) * small, VIOLET if pairs is None else GREY)
+    small = _max_pool(_max_pool(shades, 0), 1)
+    url = shades_as_url(
+        0.06 + (0.94 if pairs is None else 0.5) * small, VIOLET if pairs is None else GREY
+    )
     i, j, right = np.array([*(pairs or []), (-1, -1, False)]).T
     dots = {"i": np.r_[i, j], "j": np.r_[j, i], "right": np.tile(right, 2) > 0}
     data = {"image": {"url": [url]}, "ticks": _ticks(first, n * step), "dots": dots}
     places = np.arange(min(n, PIXELS)) * n // min(n, PIXELS)
-    data["rows"] = {"i": places, "j": 0 * places, "next": np.r_[places[1:], n]}
+    data["rows"] = {"i": places, "j": np.zeros_like(places), "next": np.r_[places[1:], n]}
     sizes = {"n": n, "focus": focus, "down": axes[0], "across": axes[1], "plain": focus < 0}
     return Chart(with_params(_heatmap_template(), 300, **sizes), data, lambda: numbers)  # type: ignore[arg-type]
 
@@ -130,6 +132,8 @@ def _heatmap_template() -> Spec:
 
 
 class Band(NamedTuple):
+    """One image of a timeline, with its labels."""
+
     shades: Array  # (rows, moments)
     height: int
     labels: Sequence[str]  # spread evenly down its side
@@ -137,16 +141,21 @@ class Band(NamedTuple):
 
 
 def spectrogram(mel: Array, height: int, labels: Sequence[str]) -> Band:
-    """Whisper's values span 2 at most. The quietest are left blank, and low notes go below."""
+    """Make a band of a log-mel spectrogram, with low notes at the bottom.
+
+    Whisper's values span 2 at most, and the quietest are left blank.
+    """
     return Band(((mel.T[::-1] - mel.max(initial=0) + 1.4) / 1.4).clip(0) ** 1.3, height, labels)
 
 
 def timeline(
     bands: Sequence[Band], first: float, span: float, axis: str, numbers: NumberRows
 ) -> Chart:
-    """Images one above another, on a shared axis of time."""
+    """Draw bands one above another, on a shared axis of time."""
     tops = np.cumsum([0, *(band.height + 8 for band in bands)])
-    urls = [as_url(0.05 + 0.95 * _shrunk(band.shades, 1), COLOURS[band.tone]) for band in bands]
+    urls = [
+        shades_as_url(0.05 + 0.95 * _max_pool(band.shades, 1), COLOURS[band.tone]) for band in bands
+    ]
     images = {"url": urls, "top": tops[:-1], "tall": [band.height for band in bands]}
     labels = [
         (text, top + (place + 0.5) * band.height / len(band.labels), band.tone)
@@ -155,7 +164,7 @@ def timeline(
     ]
     texts, y, tones = zip(*labels, strict=True)
     data = {"image": images, "labels": {"text": texts, "y": y, "tone": tones}}
-    sizes = {"left": widest(texts, 90) + 8, "bottom": int(tops[-1]) - 8}
+    sizes = {"left": label_width(texts, 90) + 8, "bottom": int(tops[-1]) - 8}
     spec = with_params(_timeline_template(), tops[-1] + 28, across=axis, **sizes)
     return Chart(spec, data | {"ticks": _ticks(first, span)}, lambda: numbers)
 

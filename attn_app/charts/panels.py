@@ -14,7 +14,7 @@ SIDE, BAND = 86, 150
 def panels(
     weights: Array, rows: Sequence[str], columns: Sequence[str], captions: Sequence[Sequence[str]]
 ) -> Chart:
-    """`weights` is (rows, columns, n, m), and each panel has a caption."""
+    """Draw (rows, columns, n, m) weights as a grid of panels, each with a caption."""
     r, c, i, j = (index.ravel() for index in np.indices(weights.shape))
     first = (i == 0) & (j == 0)
     cells = {"r": r, "c": c, "i": i, "j": j, "weight": weights.ravel()}

@@ -20,7 +20,7 @@ from attn_core.support.arrays import Array
 
 
 def protein_chain(view: Array, labels: Sequence[str], weights: Array, focus: int) -> Chart:
-    """A chain seen from one side, with a line from residue `focus` to each that it looks at."""
+    """Draw a chain from one side, with lines from residue `focus` to those that it attends to."""
     x, y = ((view - view.min(axis=0)) / np.ptp(view, axis=0).max()).T
     table: dict[str, Any] = {"i": np.arange(len(x)), "j": np.zeros(len(x), int), "x": x, "y": y}
     table |= {"x2": np.r_[x[1:], x[-1]], "y2": np.r_[y[1:], y[-1]], "label": list(labels)}

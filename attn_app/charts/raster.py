@@ -1,4 +1,4 @@
-"""Many cells as one image: a browser draws it a hundred times sooner than rectangles."""
+"""Arrays as PNG images, which a browser draws a hundred times sooner than rectangles."""
 
 import base64
 import io
@@ -16,14 +16,15 @@ from attn_core.support.arrays import Array
 VIOLET = (141, 104, 240)  # between the two themes' colours, since an image cannot follow them
 
 
-def as_url(shades: Array, colour: tuple[int, int, int] = VIOLET) -> str:
-    """A PNG of one colour, as opaque as each shade from 0 to 1."""
+def shades_as_url(shades: Array, colour: tuple[int, int, int] = VIOLET) -> str:
+    """Return the data URL of a PNG of one colour, as opaque as each shade from 0 to 1."""
     image = Image.fromarray((255 * shades.clip(0, 1)).round().astype(np.uint8))
     image.putpalette(bytes(colour) * 256)
     return _png_url(image, transparency=bytes(range(256)))
 
 
 def pixels_as_url(pixels: Array) -> str:
+    """Return the data URL of a PNG of (height, width, 3) pixels."""
     return _png_url(Image.fromarray(pixels.astype(np.uint8)))
 
 
@@ -36,6 +37,7 @@ def _png_url(image: Image.Image, **options: Any) -> str:
 def image_layer(
     x: str, y: str, width: str, height: str, data: str = "image", smooth: bool = False
 ) -> Any:
+    """Draw the image of each row's `url`, in a box given as Vega expressions."""
     box = exprs(x=x, y=y, width=width, height=height)
     image = layer(data).mark_image(aspect=False, smooth=smooth, align="left", baseline="top", **box)
     return image.encode(url="url:N")

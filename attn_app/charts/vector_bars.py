@@ -10,8 +10,8 @@ from attn_app.charts.base import (
     Chart,
     Spec,
     exprs,
+    format_number,
     layer,
-    number,
     segment,
     template,
     with_params,
@@ -22,13 +22,13 @@ STRIP = 62
 
 
 def vector_bars(rows: Array, names: Sequence[str], tones: Sequence[str]) -> Chart:
-    """Vectors of one length, each as a row of bars on a scale of its own."""
+    """Draw vectors of one length, each as a row of bars on a scale of its own."""
     i, j = (index.ravel() for index in np.indices(rows.shape))
     sizes = np.abs(rows).max(axis=1, keepdims=True)
     table: dict[str, Any] = {"i": i, "j": j, "size": (rows / np.where(sizes, sizes, 1)).ravel()}
     table |= {"tone": np.array(tones)[i], "name": np.array(names)[i]}
     table["tip"] = [
-        f"[{b}]  {number(value)}" for b, value in zip(j, rows.ravel().tolist(), strict=True)
+        f"[{b}]  {format_number(value)}" for b, value in zip(j, rows.ravel().tolist(), strict=True)
     ]
     spec = with_params(_template(), STRIP * len(rows), d=rows.shape[1])
     body = [[place, *column] for place, column in enumerate(rows.T.tolist())]

@@ -7,7 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from attn_app.charts.base import Chart, Spec, exprs, layer, number, segment, template, with_params
+from attn_app.charts.base import (
+    Chart,
+    Spec,
+    exprs,
+    format_number,
+    layer,
+    segment,
+    template,
+    with_params,
+)
 from attn_core.support.arrays import Array
 
 HEIGHT = 300
@@ -15,6 +24,8 @@ HEIGHT = 300
 
 @dataclass(frozen=True)
 class Points:
+    """A group of labelled vectors that look alike."""
+
     xy: Array  # (n, 2 or more); the first two columns are drawn
     labels: Sequence[str]
     tone: str
@@ -24,11 +35,14 @@ class Points:
 
 
 def vector_plot(groups: Sequence[Points], reach: float | None = None, whole: bool = False) -> Chart:
-    """`reach` fixes the view to half a circle, or the `whole` one. Otherwise it fits the points."""
+    """Draw groups of vectors in a plane.
+
+    `reach` fixes the view to half a circle, or the `whole` one. Otherwise it fits the points.
+    """
     xy = np.concatenate([group.xy[:, :2] for group in groups])
     low, high = np.minimum(xy.min(axis=0), 0), np.maximum(xy.max(axis=0), 0)
     if reach:
-        low, high = np.array([-reach, -reach * whole]), np.full(2, reach)
+        low, high = np.array([-reach, -reach if whole else 0]), np.full(2, reach)
     size = np.maximum(high - low, (high - low).max() / 4 or 1)
 
     def each(field: str) -> list[Any]:
@@ -53,7 +67,7 @@ def vector_plot(groups: Sequence[Points], reach: float | None = None, whole: boo
         "joined": each("joined"),
         "next_x": following[:, 0],
         "next_y": following[:, 1],
-        "tip": [f"({number(x)}, {number(y)})" for x, y in xy],
+        "tip": [f"({format_number(x)}, {format_number(y)})" for x, y in xy],
     }
     view = dict(
         zip(("mid_x", "mid_y", "size_x", "size_y"), [*(low + high) / 2, *size], strict=True)

@@ -1,3 +1,5 @@
+"""Lesson: what the residual path, the norm and the feed-forward network do in a deep stack."""
+
 import streamlit as st
 
 from attn_app.charts import Series, block_diagram, heatmap, lines
@@ -21,7 +23,8 @@ whole, yours = (
 )
 
 
-def beside(field: str, other: depth.Depths, name: str) -> list[Series]:
+def against_whole_block(field: str, other: depth.Depths, name: str) -> list[Series]:
+    """Return one statistic by depth, for the whole block and for another."""
     return [
         Series(t("whole"), depths, getattr(whole, field), "muted", "dashed"),
         Series(t(name), depths, getattr(other, field), "weight", "dots"),
@@ -31,7 +34,10 @@ def beside(field: str, other: depth.Depths, name: str) -> list[Series]:
 with view:
     page.figure("diagram", block_diagram(**parts))
     page.figure(
-        "size", lines(beside("size", yours, "yours"), t("depth"), t("size"), log="y", height=260)
+        "size",
+        lines(
+            against_whole_block("size", yours, "yours"), t("depth"), t("size"), log="y", height=260
+        ),
     )
 with side:
     page.markdown("parts")
@@ -42,7 +48,12 @@ if card := page.quiz(right="c"):
     with card:
         page.figure(
             "collapse",
-            lines(beside("likeness", bare, "no_residual"), t("depth"), t("likeness"), height=260),
+            lines(
+                against_whole_block("likeness", bare, "no_residual"),
+                t("depth"),
+                t("likeness"),
+                height=260,
+            ),
         )
         page.markdown("why", likeness=bare.likeness[3], kept=whole.likeness[3])
 
@@ -50,11 +61,14 @@ page.markdown("apart")
 left, right = st.columns(2)
 with left:
     page.figure(
-        "likeness", lines(beside("likeness", yours, "yours"), t("depth"), t("likeness"), height=260)
+        "likeness",
+        lines(
+            against_whole_block("likeness", yours, "yours"), t("depth"), t("likeness"), height=260
+        ),
     )
 with right:
     page.figure("pairs", heatmap(yours.tables[4], TOKENS, TOKENS, largest=1))
 page.markdown("try")
 
-page.formula_and_code(block.post_norm_block, block.feed_forward, block.layer_norm, block.rms_norm)
+page.formula_and_code(block.post_norm_block, block.feed_forward, block.layer_norm)
 page.finish()

@@ -1,20 +1,22 @@
+"""Lesson: how a real model tells what "it" and "bank" mean from their context."""
+
 import numpy as np
 import streamlit as st
 
 from attn_app.charts import Series, animated, bars, heatmap, lines
-from attn_app.models import recorded
-from attn_app.models.recorded import BANKS, PAIRS
+from attn_app.inference.examples import BANKS, PAIRS
+from attn_app.inference.recording import load_recording
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core.demos.inspection import cosines, similarity_by_group
 from attn_core.support.arrays import Array
 
 page = Lesson("context")
 t = page.t
-saved = recorded.arrays("context")
+saved = load_recording("context").outputs
 
 
-def nouns_seen(model: str, pair: int, layer: int, head: int) -> Array:
-    """The weights from "it", by ending and by noun."""
+def noun_weights(model: str, pair: int, layer: int, head: int) -> Array:
+    """Return the weights from "it", by ending and by noun."""
     rows = []
     for key in (f"{model}-{pair}-{side}" for side in (0, 1)):
         places = [saved[f"{key}-tokens"].index(noun) for noun in PAIRS[pair][1]]
@@ -22,16 +24,18 @@ def nouns_seen(model: str, pair: int, layer: int, head: int) -> Array:
     return np.array(rows)
 
 
-def compare(key: str, model: str, pair: int, layer: int, head: int) -> None:
+def draw_endings(key: str, model: str, pair: int, layer: int, head: int) -> None:
+    """Draw how the weights from "it" change with the sentence's ending."""
     _, nouns, endings = PAIRS[pair]
     labels = [f"{ending}:  it → {noun}" for ending in endings for noun in nouns]
-    weights = nouns_seen(model, pair, layer, head).ravel()
+    weights = noun_weights(model, pair, layer, head).ravel()
     chart = bars(labels, weights, tone=["weight", "muted", "muted", "weight"], largest=0.35)
     page.figure(key, chart, layer=layer, head=head)
 
 
 @page.fragment
 def pronouns() -> None:
+    """Draw one head on a chosen pair of sentences, and its tally on all pairs."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         pair = page.select(
@@ -44,19 +48,21 @@ def pronouns() -> None:
             "pair",
             **{key: sentence.format(f"**{e}**") for key, e in zip("ab", endings, strict=True)},
         )
-        compare("bert", "distilbert", pair, layer, head)
+        draw_endings("bert", "distilbert", pair, layer, head)
         page.caption("picked")
 
     page.markdown("failures")
-    seen = np.array([nouns_seen("distilbert", number, layer, head) for number in range(len(PAIRS))])
-    follows = (seen.argmax(axis=-1) == [0, 1]).all(axis=-1)
+    weights = np.array(
+        [noun_weights("distilbert", number, layer, head) for number in range(len(PAIRS))]
+    )
+    follows = (weights.argmax(axis=-1) == [0, 1]).all(axis=-1)
     view, side = chart_and_controls()
     with view:
         rows = [
             f"{'✓' if ok else '✗'} {' / '.join(p[1])}" for p, ok in zip(PAIRS, follows, strict=True)
         ]
         columns = [t("column", ending=e, noun=n) for e in "AB" for n in (1, 2)]
-        chart = heatmap(seen.reshape(-1, 4), rows, columns, focus=pair)
+        chart = heatmap(weights.reshape(-1, 4), rows, columns, focus=pair)
         page.figure("pairs", chart, click_sets=("pair",), count=follows.sum(), total=len(PAIRS))
     with side:
         page.markdown("tally", count=follows.sum(), total=len(PAIRS))
@@ -64,7 +70,7 @@ def pronouns() -> None:
 
 if card := page.quiz(right="c"):
     with card:
-        compare("gpt", "distilgpt2", 0, layer=2, head=3)
+        draw_endings("gpt", "distilgpt2", 0, layer=2, head=3)
         page.markdown("why")
 
 page.markdown("bank")

@@ -1,3 +1,5 @@
+"""Lesson: how attention's work and memory grow with the length of the text."""
+
 import streamlit as st
 
 from attn_app.charts import Series, bars, lines
@@ -15,6 +17,7 @@ t = page.t
 
 @page.fragment
 def calculator() -> None:
+    """Draw the operations and bytes of a model of a chosen size."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         n = page.select("n", LENGTHS, 1024, widget="slider", label="{:,}".format)

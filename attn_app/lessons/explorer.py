@@ -1,9 +1,14 @@
+"""Lesson: browse every head of a real text model, rank the heads, and switch some off."""
+
 import streamlit as st
 
 from attn_app import settings
 from attn_app.charts import bars, head_overview
-from attn_app.models import asking, recorded
-from attn_app.ui import head_detail, link_state
+from attn_app.inference.analysis import best_heads
+from attn_app.inference.examples import EXAMPLES
+from attn_app.inference.recording import load_recording
+from attn_app.ui import head_detail, link_state, model_requests
+from attn_app.ui.head_summary import example_summary
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core.demos.inspection import head_scores
 from attn_core.pretrained.catalog import TEXT_MODELS, ModelSpec
@@ -15,29 +20,29 @@ t = page.t
 
 view, side = chart_and_controls()
 with side, page.control_panel():
-    titles = {key: f"{o.title} · {t(f'about.{key}')}" for key, o in TEXT_MODELS.items()}
+    titles = {key: f"{each.title} · {t(f'about.{key}')}" for key, each in TEXT_MODELS.items()}
     model = page.select(
         "model", list(titles), widget="menu", label=titles.__getitem__, resets=CHOICES
     )
-    offer, (example, *start) = TEXT_MODELS[model], recorded.EXAMPLES[model]
+    spec, (example, *start) = TEXT_MODELS[model], EXAMPLES[model]
     if settings.is_on("ATTN_ANY_MODEL") and (name := page.text_input("name", "", CHOICES).strip()):
-        offer, start = ModelSpec(name, t("your_model"), 0, reads_japanese=True), [0, 0, 0]
+        spec, start = ModelSpec(name, t("your_model"), 0, reads_japanese=True), [0, 0, 0]
     text = page.text_input("text", example, ["query", "key"], limit=MAX_CHARACTERS, lines=3)
-    is_recorded = text == example and offer == TEXT_MODELS[model]
+    is_recorded = text == example and spec == TEXT_MODELS[model]
     choosers = st.container(horizontal=True, wrap=False)
 with view:
-    reading = None if is_recorded else asking.read(offer, text, t, "text")
-    if reading is None and not is_recorded:
+    summary = None if is_recorded else model_requests.run_text(spec, text, t, "text")
+    if summary is None and not is_recorded:
         page.caption("meanwhile")
-    if reading is None:
-        reading, is_recorded, (_, *start) = recorded.example(model), True, recorded.EXAMPLES[model]
-    elif reading.tokens.unknown or (head_detail.has_japanese(text) and not offer.reads_japanese):
+    if summary is None:
+        summary, is_recorded, (_, *start) = example_summary(model), True, EXAMPLES[model]
+    elif summary.tokens.unknown or (head_detail.has_japanese(text) and not spec.reads_japanese):
         st.warning(t("unreadable"))
-        if not offer.reads_japanese:
+        if not spec.reads_japanese:
             switch = {"model": "multilingual", **dict.fromkeys(CHOICES)}
             st.button(t("use_multilingual"), on_click=link_state.update, args=(switch,))
 
-layers, heads = reading.Q.shape[:2]
+layers, heads = summary.n_layers, summary.n_heads
 with choosers:
     layer, head = (
         page.select(
@@ -52,19 +57,20 @@ with choosers:
 head = head if layer >= 0 else -1
 with view:
     names = t("control.layer"), t("control.head")
-    chart = head_overview(reading.summary.overview, (layer, head), names, reading.summary.scores)
+    chart = head_overview(summary.mosaic, (layer, head), names, summary.scores)
     page.figure("overview", chart, click_sets=("layer", "head"), layers=layers, heads=heads)
     page.markdown("overview")
 with side:
     page.caption("recorded" if is_recorded else "live", name=TEXT_MODELS[model].name)
 
-head_detail.show(page, reading, layer, head, query=start[2] if is_recorded else None)
+head_detail.show(page, summary, layer, head, query=start[2] if is_recorded else None)
 
 page.markdown("ranking")
 view, side = chart_and_controls()
 with side, page.control_panel():
-    score = page.select("score", list(reading.summary.scores))
-best, table = reading.best_heads(score), reading.summary.scores[score]
+    score = page.select("score", list(summary.scores))
+table = summary.scores[score]
+best = best_heads(table)
 with view:
     if table.any():
         labels = [t("short", layer=a, head=b) for a, b in best]
@@ -83,50 +89,50 @@ with side:
     page.markdown(f"score.{score}")
 
 if card := page.quiz(right="c"):
-    saved = recorded.arrays("distilgpt2")
+    saved = load_recording("distilgpt2").outputs
     with card:
-        for column, key in zip(st.columns(2), ("following", "following_without"), strict=True):
+        for column, key in zip(st.columns(2), ("next_tokens", "next_tokens_without"), strict=True):
             with column:
-                page.figure(key, head_detail.candidates(saved[key]))
+                page.figure(key, head_detail.next_token_bars(saved[key]))
         page.markdown(
-            "why", before=saved["following"][0][1], after=saved["following_without"][-1][1]
+            "why", before=saved["next_tokens"][0][1], after=saved["next_tokens_without"][-1][1]
         )
 
 page.markdown("switching")
-if reading.following:
+if next_tokens := summary.recording.outputs["next_tokens"]:
     with page.control_panel():
         every = {
             f"{a}.{b}": t("short", layer=a, head=b) for a in range(layers) for b in range(heads)
         }
         off = page.multiselect("off", every)
         with st.container(horizontal=True):
-            inducers = [f"{a}.{b}" for a, b in reading.best_heads("induction")]
-            offers = {"off_induction": (inducers, bool(reading.summary.scores["induction"].any()))}
-            offers["off_current"] = ([*off, f"{layer}.{head}"], head >= 0)
-            for key, (chosen, possible) in offers.items():
+            inducers = [f"{a}.{b}" for a, b in best_heads(summary.scores["induction"])]
+            buttons = {"off_induction": (inducers, bool(summary.scores["induction"].any()))}
+            buttons["off_current"] = ([*off, f"{layer}.{head}"], head >= 0)
+            for key, (chosen, possible) in buttons.items():
                 st.button(
                     t(key),
                     disabled=not possible,
                     on_click=link_state.update,
                     args=({"off": "_".join(chosen)},),
                 )
-    silent = tuple(sorted((int(a), int(b)) for a, b in (name.split(".") for name in off)))
+    heads_off = tuple(sorted((int(a), int(b)) for a, b in (name.split(".") for name in off)))
     left, right = st.columns(2)
     with left:
-        page.figure("all_on", head_detail.candidates(reading.following))
+        page.figure("all_on", head_detail.next_token_bars(next_tokens))
     with right:
-        saved = recorded.arrays(model)
-        if is_recorded and [*map(list, silent)] == saved["heads_off"]:
-            without = saved["following_without"]
-        elif silent:
-            asked = (TEXT_MODELS[model], example) if is_recorded else (offer, text)
-            rerun = asking.read(*asked, t, "off", silent)
-            without = rerun.following if rerun else None
+        saved = load_recording(model).outputs
+        if is_recorded and [*map(list, heads_off)] == saved["heads_off"]:
+            without = saved["next_tokens_without"]
+        elif heads_off:
+            asked = (TEXT_MODELS[model], example) if is_recorded else (spec, text)
+            rerun = model_requests.run_text(*asked, t, "off", heads_off)
+            without = rerun.recording.outputs["next_tokens"] if rerun else None
         else:
             without = None
             page.markdown("pick_off")
         if without:
-            page.figure("some_off", head_detail.candidates(without), count=len(silent))
+            page.figure("some_off", head_detail.next_token_bars(without), count=len(heads_off))
 else:
     page.markdown("encoder")
     switch = {"model": "distilgpt2", "name": None, **dict.fromkeys(CHOICES)}

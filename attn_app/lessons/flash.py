@@ -1,3 +1,5 @@
+"""Lesson: exact attention one tile at a time, as in FlashAttention."""
+
 import numpy as np
 import streamlit as st
 
@@ -17,6 +19,7 @@ _, _, Q, K, V = examples.cat_on_mat(4)
 
 @page.fragment
 def walk() -> None:
+    """Draw the tiles one by one, with the running state of their queries."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         size = page.select("tile", [1, 2, 3], 2, label=lambda s: f"3 × {s}")
@@ -59,6 +62,7 @@ if card := page.quiz(right="a"):
 
 
 def run_measurements() -> dict[str, list[list[float]]]:
+    """Measure the memory and the time of the plain and the tiled form, at each size."""
     ways = measure.plain_attention, tiled.tiled_attention
     return {
         "memory": [[measure.peak_bytes(n, method=way) for n in SIZES] for way in ways],

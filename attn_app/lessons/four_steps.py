@@ -1,3 +1,5 @@
+"""Lesson: score, scale, softmax and weighted sum, on matrices that can be edited."""
+
 import streamlit as st
 
 from attn_app.charts import Points, heatmap
@@ -14,6 +16,7 @@ t = page.t
 
 @page.fragment
 def steps() -> None:
+    """Draw the chosen step's table, with one cell's arithmetic written out."""
     view, side = chart_and_controls()
     with view:
         step = page.select("step", list(STEPS), resets=["column"])

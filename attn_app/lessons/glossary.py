@@ -1,3 +1,5 @@
+"""The glossary: every term in English and Japanese, with a link to its lesson."""
+
 import streamlit as st
 
 from attn_app.ui import page_text

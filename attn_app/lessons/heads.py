@@ -1,3 +1,5 @@
+"""Lesson: why attention has several heads, and how they are split and merged."""
+
 import numpy as np
 import streamlit as st
 
@@ -40,6 +42,7 @@ page.markdown("steps")
 
 @page.fragment
 def steps() -> None:
+    """Draw the four stages of multi-head attention, for a chosen number of heads."""
     with st.container(key="side-first"):  # on a phone, four charts would hide the controls
         view, side = chart_and_controls()
     with side, page.control_panel():

@@ -1,3 +1,5 @@
+"""Lesson: attention among the patches of a photo, in DINOv2."""
+
 import io
 from functools import partial
 
@@ -6,11 +8,10 @@ import streamlit as st
 from PIL import Image
 
 from attn_app.charts import Series, lines, patch_attention, patch_attention_by_head, patch_grid
-from attn_app.media import samples, subject
+from attn_app.inference import models, samples
+from attn_app.inference.recording import load_recording
 from attn_app.media.photo import read_photo
-from attn_app.media.study import recording
-from attn_app.models import service
-from attn_app.ui import uploads
+from attn_app.ui import model_requests, uploads
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import scaled_dot_product_attention
 from attn_core.modalities.patches import attention_distance, patchify
@@ -24,16 +25,16 @@ with side, page.control_panel():
     source = page.select("photo", [*samples.PHOTOS, "own"], resets=["row", "column"])
     own, sample = None, "cat" if source == "own" else source
     if source == "own":
-        read = partial(read_photo, turn=service.turn_with_room)
+        read = partial(read_photo, turn=models.turn_without_model)
         own = uploads.file_uploader("photo", read, t, ["row", "column"], "image")
-    photo = subject.photo(sample, own)
+    photo = model_requests.photo_input(sample, own)
     with st.container(horizontal=True, wrap=False):
         layer = page.select(
             "layer",
             range(LAYERS),
             FIRST_LAYER,
             widget="menu",
-            label=lambda n: photo.marked(n, f"self{n}"),
+            label=lambda n: photo.option_label(n, f"self{n}"),
         )
         head = page.select(
             "head",
@@ -42,19 +43,23 @@ with side, page.control_panel():
             label=lambda n: str(n) if n >= 0 else t("average"),
         )
     with view:
-        study = photo.study([f"self{layer}"], t)
-        is_own = bool(study) and own is not None
-        if not study or (source == "own" and not is_own):
+        recording = photo.request([f"self{layer}"], t)
+        is_own = bool(recording) and own is not None
+        if not recording or (source == "own" and not is_own):
             page.caption("meanwhile")
-    if not study:
-        study, layer = recording(sample), FIRST_LAYER
-    rows, columns = study.facts["grid"]
+    if not recording:
+        recording, layer = load_recording(sample), FIRST_LAYER
+    rows, columns = recording.outputs["grid"]
     start = (rows // 2, columns // 2) if is_own else samples.PHOTOS[sample]
     row = page.slider("row", 0, rows - 1, start[0], 1)
     column = page.slider("column", 0, columns - 1, start[1], 1)
 
-jpeg, size, focus = study.facts["jpeg"].tobytes(), study.facts["size"], row * columns + column
-heads = study.layers[f"self{layer}"].weights()
+jpeg, size, focus = (
+    recording.outputs["jpeg"].tobytes(),
+    recording.outputs["size"],
+    row * columns + column,
+)
+heads = recording.layer(layer).weights()
 weights = heads[head] if head >= 0 else heads.mean(axis=0)
 with view:
     page.figure(
@@ -86,18 +91,18 @@ with side:
     )
 
 if card := page.quiz(right="c"):
-    cat = recording("cat").facts
+    cat = load_recording("cat").outputs
     distances, depth = cat["distances"], range(LAYERS)
-    blind = attention_distance(np.ones((np.prod(cat["grid"]),) * 2), cat["grid"][1])
+    uniform_distance = attention_distance(np.ones((np.prod(cat["grid"]),) * 2), cat["grid"][1])
     series = [
-        Series(t("blind"), depth, [blind] * LAYERS, "ink", "dotted"),
+        Series(t("blind"), depth, [uniform_distance] * LAYERS, "ink", "dotted"),
         Series(t("farthest"), depth, distances.max(axis=1), "other", "dashed"),
         Series(t("nearest"), depth, distances.min(axis=1), "weight", "dots"),
     ]
     with card:
         page.figure("distance", lines(series, t("control.layer"), t("distance"), height=260))
         first, second = distances[:2].min(axis=1)
-        page.markdown("why", first=first, second=second, blind=blind)
+        page.markdown("why", first=first, second=second, blind=uniform_distance)
 
 page.markdown("heads")
 names = [t("head", number=number) for number in range(HEADS)]

@@ -1,3 +1,5 @@
+"""Lesson: the work that a KV cache saves a decoder, and the memory that it takes."""
+
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
@@ -5,13 +7,12 @@ import numpy as np
 import streamlit as st
 
 from attn_app.charts import Series, animated, bars, heatmap, lines
-from attn_app.models import asking
+from attn_app.ui import model_requests
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_app.ui.units import in_bytes
 from attn_core import cached_attention, causal_mask
 from attn_core.demos.cost import cache_bytes
 from attn_core.demos.small_decoder import SmallDecoder
-from attn_core.pretrained import load
 from attn_core.pretrained.catalog import TEXT_MODELS
 
 PROMPT, LONGEST, REAL_STEPS, SHOWN = "cat", 32, 10, 7
@@ -21,19 +22,21 @@ t = page.t
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def generate(use_cache: bool, forget_position: bool = False) -> Any:
+    """Continue the prompt with the small untrained decoder."""
     prompt = [ascii_lowercase.index(letter) for letter in PROMPT]
     return SmallDecoder(seed=1).generate(prompt, LONGEST, use_cache, forget_position)
 
 
 def letters(run: Any, count: int) -> str:
+    """Return the first generated tokens as letters."""
     return "".join(ascii_lowercase[token] for token in run.tokens[:count])
 
 
 view, side = chart_and_controls()
 with side, page.control_panel():
     use_cache = page.toggle("cache", True)
-kept, redone = generate(True), generate(False)
-run, frames = kept if use_cache else redone, []
+cached, uncached = generate(True), generate(False)
+run, frames = cached if use_cache else uncached, []
 place = np.arange(len(PROMPT) + SHOWN - 1)
 for step in range(SHOWN):
     n = len(PROMPT) + step
@@ -41,7 +44,7 @@ for step in range(SHOWN):
     is_query = (n - run.projected[step] <= place) & (place < n)
     is_new = (causal_mask(len(place)) == 0) & is_query[:, None]
     frames.append(
-        heatmap(is_new * 1.0, tokens, tokens, axes=page.axes, blocked=~is_new, digits=False)
+        heatmap(is_new.astype(float), tokens, tokens, axes=page.axes, blocked=~is_new, digits=False)
     )
 with view:
     page.figure("work", animated(frames, t("slider"), 1, 1, start=3))
@@ -50,8 +53,8 @@ with side:
     page.caption("untrained")
 
 if card := page.quiz(right="a"):
-    runs = {"without": redone, "with": kept, "forgetful": generate(True, True)}
-    gaps = [float(abs(other.logits - redone.logits).max()) for other in runs.values()]
+    runs = {"without": uncached, "with": cached, "forgetful": generate(True, True)}
+    gaps = [float(abs(other.logits - uncached.logits).max()) for other in runs.values()]
     with card:
         page.figure(
             "gaps", bars([t(key) for key in runs], gaps, texts=[f"{gap:.2g}" for gap in gaps])
@@ -63,8 +66,8 @@ for column, field in zip(st.columns(2), ("projected", "scored"), strict=True):
     series = [
         Series(t(name), range(1, LONGEST + 1), getattr(other, field), *look)
         for name, other, look in (
-            ("without", redone, ("other", "dashed")),
-            ("with", kept, ("weight", "solid")),
+            ("without", uncached, ("other", "dashed")),
+            ("with", cached, ("weight", "solid")),
         )
     ]
     with column:
@@ -75,6 +78,7 @@ page.markdown("memory")
 
 @page.fragment
 def memory() -> None:
+    """Draw the cache's size at a chosen length, for several numbers of key heads."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         length = page.select(
@@ -90,16 +94,19 @@ def memory() -> None:
         )
 
 
-class Written(NamedTuple):
+class Continuations(NamedTuple):
+    """What a real decoder wrote and how many tokens it projected, without and with a cache."""
+
     texts: list[str]
     projected: list[int]
     nbytes: int = 5000
 
 
-def write(model: Any) -> Written:
+def continue_text(model: Any) -> Continuations:
+    """Continue the visitor's text, without and with a cache."""
     prompt = model.tokenize(text, limit=32)
-    runs = [model.generate(prompt, REAL_STEPS, cached) for cached in (False, True)]
-    return Written(
+    runs = [model.generate(prompt, REAL_STEPS, use) for use in (False, True)]
+    return Continuations(
         [model.vocabulary.decode(r.tokens) for r in runs], [sum(r.projected) for r in runs]
     )
 
@@ -108,15 +115,17 @@ page.markdown("real", count=REAL_STEPS)
 with page.control_panel():
     text = page.text_input("text", "")
 if text and (
-    written := asking.ask(TEXT_MODELS["distilgpt2"], load, write, ("write", text), t, "write")
+    continued := model_requests.run_model(
+        TEXT_MODELS["distilgpt2"], continue_text, ("write", text), t, "write"
+    )
 ):
     for column, name, continuation in zip(
-        st.columns(2), ("without", "with"), written.texts, strict=True
+        st.columns(2), ("without", "with"), continued.texts, strict=True
     ):
         column.caption(t(name))
         column.text(text + continuation)
     page.figure(
-        "real", bars([t("without"), t("with")], written.projected, tone=["other", "weight"])
+        "real", bars([t("without"), t("with")], continued.projected, tone=["other", "weight"])
     )
 
 page.formula_and_code(cached_attention)

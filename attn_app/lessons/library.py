@@ -1,3 +1,5 @@
+"""Lesson: queries, keys and values as a search in a library."""
+
 import numpy as np
 import streamlit as st
 
@@ -17,6 +19,7 @@ kinds = [t(f"kind.{kind}") for kind in ("facts", "pictures", "stories")]
 
 @page.fragment
 def search() -> None:
+    """Draw the books' weights and the blended result, for a chosen query."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         page.markdown("your_query")
@@ -51,6 +54,7 @@ page.markdown("readers")
 
 @page.fragment
 def readers() -> None:
+    """Draw a sentence in which every word searches all the others."""
     words, _, Q, K, V = examples.tired_cat()
     view, side = chart_and_controls()
     with side, page.control_panel():

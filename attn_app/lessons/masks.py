@@ -1,3 +1,5 @@
+"""Lesson: causal and padding masks, and three wrong ways to apply one."""
+
 import numpy as np
 import streamlit as st
 
@@ -11,17 +13,19 @@ from attn_core.demos.mistakes import WRONG_MASKS, leaked_weight
 from attn_core.masks import apply_mask
 from attn_core.support.arrays import Array
 
-MAX_WORDS, PADS = 10, 2
+MAX_WORDS, PADDING = 10, ["[PAD]", "[PAD]"]
 page = Lesson("masks")
 t = page.t
 
 
 def trace_of(words: list[str], mask: Array | None = None) -> AttentionTrace:
+    """Run attention on random vectors for these words."""
     return attention_trace(*examples.random_words(words)[2:], mask)
 
 
 @page.fragment
 def masking() -> None:
+    """Draw every chart that depends on the chosen mask and sentence."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         kind = page.select("mask", ["none", "causal", "padding", "both", "own"], "causal")
@@ -31,13 +35,11 @@ def masking() -> None:
         words = typed[:MAX_WORDS] or list(examples.MASK_SENTENCE)
         if typed != words:
             st.info(t("too_long", limit=MAX_WORDS) if typed else t("empty"))
-        tokens = words + ["[PAD]"] * PADS * (kind in ("padding", "both"))
+        tokens = words + PADDING if kind in ("padding", "both") else words
         n = len(tokens)
-        mask: Array = np.zeros((n, n))
+        mask: Array = np.zeros((n, n)) + padding_mask([len(words)], n)[0]
         if kind in ("causal", "both"):
             mask = mask + causal_mask(n)
-        if kind in ("padding", "both"):
-            mask = mask + padding_mask([len(words)], n)[0]
         if kind == "own":
             mask = apply_mask(
                 mask, page.matrix("own", np.tri(n, k=1), tokens, tokens, ticks=True) != 0

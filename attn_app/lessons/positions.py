@@ -1,3 +1,5 @@
+"""Lesson: why attention needs positions, and how sinusoids and RoPE give them."""
+
 import numpy as np
 
 from attn_app.charts import Points, Series, bars, heatmap, lines
@@ -18,6 +20,7 @@ t = page.t
 
 @page.fragment
 def shuffling() -> None:
+    """Draw how far each output moves when the words are put in another order."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         order = ORDERS[
@@ -42,6 +45,7 @@ page.markdown("sinusoids")
 
 @page.fragment
 def sinusoids() -> None:
+    """Draw the sinusoidal encoding, as waves and as a table."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         d = page.select("d", [8, 16, 32], 16)
@@ -63,27 +67,29 @@ page.markdown("rope")
 q, k = arithmetic.polar(2, 20), arithmetic.polar(2, 40)
 
 
-def turned(vector: Array, position: int) -> Array:
+def rotated(vector: Array, position: int) -> Array:
+    """Return a two-dimensional vector after RoPE, at a position."""
     return rope(vector[None], [SPEED * position])
 
 
 if card := page.quiz(right="a"):
     places = [(5 + shift, 2 + shift) for shift in (0, 10, 1000)]
-    scores = [arithmetic.dot_product(turned(q, i)[0], turned(k, j)[0])[0] for i, j in places]
+    scores = [arithmetic.dot_product(rotated(q, i)[0], rotated(k, j)[0])[0] for i, j in places]
     with card:
         page.figure("shifted", bars([t("places", query=i, key=j) for i, j in places], scores))
         page.markdown("why")
 
 
 @page.fragment
-def turning() -> None:
+def rotation() -> None:
+    """Draw a query and a key that RoPE has rotated to chosen positions."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         i, j = page.slider("query", 0, 16, 5, 1), page.slider("key", 0, 16, 2, 1)
         shift = page.slider("shift", 0, 16, 0, 1)
     arrows = [
-        Points(turned(q, i + shift), ["q"], "query", "arrow"),
-        Points(turned(k, j + shift), ["k"], "key", "arrow"),
+        Points(rotated(q, i + shift), ["q"], "query", "arrow"),
+        Points(rotated(k, j + shift), ["k"], "key", "arrow"),
     ]
     score = arithmetic.dot_product(arrows[0].xy[0], arrows[1].xy[0])[0]
     with view:

@@ -1,12 +1,14 @@
+"""Lesson: attention among a protein's residues in ESM-2, and how well it finds contacts."""
+
 import streamlit as st
 
 from attn_app.charts import bars, head_grid, protein_chain, sequence_heatmap, shade_by_row
 from attn_app.charts import highlighted_text as highlighted_text
-from attn_app.media import samples, subject
+from attn_app.inference import samples
+from attn_app.inference.recording import load_recording
 from attn_app.media.errors import UploadError
 from attn_app.media.sequence import MAX_CHARACTERS, read_fasta, read_sequence
-from attn_app.media.study import recording
-from attn_app.ui import link_state, uploads
+from attn_app.ui import link_state, model_requests, uploads
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import scaled_dot_product_attention
 from attn_core.modalities import contacts
@@ -29,7 +31,7 @@ with page.control_panel():
             own = read_sequence(text) if text.strip() else None
         except UploadError as error:
             uploads.show_error(error, t)
-    chain, place = subject.protein(sample, own), st.container()
+    chain, place = model_requests.protein_input(sample, own), st.container()
     choosers = st.container(horizontal=True)
     with choosers:
         layer = page.select(
@@ -37,17 +39,17 @@ with page.control_panel():
             range(LAYERS),
             FIRST_HEAD[0],
             widget="menu",
-            label=lambda n: chain.marked(n, f"self{n}"),
+            label=lambda n: chain.option_label(n, f"self{n}"),
         )
         head = page.select("head", range(HEADS), FIRST_HEAD[1], widget="menu")
     with place:
-        study = chain.study([f"self{layer}"], t)
-    if not study or (source == "own" and not own):
+        recording = chain.request([f"self{layer}"], t)
+    if not recording or (source == "own" and not own):
         charts.caption(t("meanwhile", name=t(f"option.protein.{sample}")))
-    if not study:
-        study, layer = recording(sample), FIRST_HEAD[0]
-    sequence, weights = study.facts["sequence"], study.layers[f"self{layer}"].weights(head)
-    n, known = len(sequence), samples.structure_of(sequence)
+    if not recording:
+        recording, layer = load_recording(sample), FIRST_HEAD[0]
+    sequence, weights = recording.outputs["sequence"], recording.layer(layer).weights(head)
+    n, structure = len(sequence), samples.structure_of(sequence)
     labels = [f"{letter}{number}" for number, letter in enumerate(sequence, 1)]
     with choosers:
         residue = page.select(
@@ -66,29 +68,30 @@ with charts:
         page.figure("attention", chart, ("residue",), layer=layer, head=head)
     with right:
         axes = t("residue"), t("residue")
-        if known:
+        if structure:
             scores = contacts.pair_scores(weights)
             best = zip(*contacts.best_pairs(scores), strict=True)
-            pairs = [(int(i), int(j), bool(known.touching[i, j])) for i, j in best]
+            pairs = [(int(i), int(j), bool(structure.touching[i, j])) for i, j in best]
             numbers = [
                 ["i", "j", t("touching")],
                 *([labels[i], labels[j], int(ok)] for i, j, ok in pairs),
             ]
             page.figure(
-                "contacts", sequence_heatmap(known.touching * 1.0, axes, numbers, pairs=pairs)
+                "contacts",
+                sequence_heatmap(structure.touching.astype(float), axes, numbers, pairs=pairs),
             )
         else:
-            guess = study.facts["contacts"]
-            best = zip(*contacts.best_pairs(guess), strict=True)
+            predicted = recording.outputs["contacts"]
+            best = zip(*contacts.best_pairs(predicted), strict=True)
             numbers = [
                 ["i", "j", "p"],
-                *([labels[i], labels[j], float(guess[i, j])] for i, j in best),
+                *([labels[i], labels[j], float(predicted[i, j])] for i, j in best),
             ]
-            page.figure("guess", sequence_heatmap(guess**0.5, axes, numbers))
-    if known:
+            page.figure("guess", sequence_heatmap(predicted**0.5, axes, numbers))
+    if structure:
         precision, chance = (
-            contacts.precision(scores, known.touching),
-            contacts.chance(known.touching),
+            contacts.precision(scores, structure.touching),
+            contacts.chance(structure.touching),
         )
         page.markdown("reading", n=n, precision=precision, chance=chance)
     else:
@@ -113,22 +116,26 @@ with left:
         apart=abs(strongest - residue),
     )
 with right:
-    if known:
+    if structure:
         page.figure(
             "fold",
-            protein_chain(contacts.flattened(known.places), labels, weights[residue], residue),
+            protein_chain(
+                contacts.flattened(structure.coordinates), labels, weights[residue], residue
+            ),
             ("residue",),
         )
         if strongest != residue:
-            page.markdown("in_space", distance=contacts.distances(known.places)[residue, strongest])
+            page.markdown(
+                "in_space", distance=contacts.distances(structure.coordinates)[residue, strongest]
+            )
 
 if card := page.quiz(right="c"):
-    facts = recording("ubiquitin").facts
+    outputs = load_recording("ubiquitin").outputs
     shares = {
         "chance": contacts.chance(samples.structure("ubiquitin").touching),
-        "averaged": facts["averaged"],
-        "best": facts["precisions"].max(),
-        "learned": facts["learned"],
+        "averaged": outputs["averaged"],
+        "best": outputs["precisions"].max(),
+        "learned": outputs["learned"],
     }
     with card:
         texts, tones = (
@@ -141,9 +148,9 @@ if card := page.quiz(right="c"):
         page.markdown("why", **shares)
 
 page.markdown("how_good")
-scored_name = next((p for p in samples.PROTEINS if samples.structure(p) is known), "ubiquitin")
-scored, blind = (
-    recording(scored_name).facts,
+scored_name = next((p for p in samples.PROTEINS if samples.structure(p) is structure), "ubiquitin")
+scored, chance_precision = (
+    load_recording(scored_name).outputs,
     contacts.chance(samples.structure(scored_name).touching),
 )
 view, side = chart_and_controls()
@@ -154,9 +161,9 @@ with view:
 with side:
     page.markdown(
         "weak",
-        count=(scored["precisions"] < 2 * blind).sum(),
+        count=(scored["precisions"] < 2 * chance_precision).sum(),
         total=LAYERS * HEADS,
-        limit=2 * blind,
+        limit=2 * chance_precision,
     )
 view, side = chart_and_controls()
 with view:
@@ -164,7 +171,7 @@ with view:
         t("result", name=t(f"option.protein.{name}"), kind=t(kind)): share
         for name in samples.PROTEINS
         for kind, share in (
-            ("model_short", recording(name).facts["learned"]),
+            ("model_short", load_recording(name).outputs["learned"]),
             ("chance_short", contacts.chance(samples.structure(name).touching)),
         )
     }

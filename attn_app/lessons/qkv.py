@@ -1,3 +1,5 @@
+"""Lesson: how three matrices project tokens into queries, keys and values."""
+
 import streamlit as st
 
 from attn_app.charts import Points, heatmap
@@ -15,6 +17,7 @@ t = page.t
 
 @page.fragment
 def projections() -> None:
+    """Draw the editable matrices, and everything that follows from them."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         preset = page.select("preset", list(PRESETS), resets=["X", *MATRICES])

@@ -1,8 +1,10 @@
+"""Lesson: why scores are divided by the square root of d_k."""
+
 import numpy as np
 import streamlit as st
 
 from attn_app.charts import Series, bars, lines, panels
-from attn_app.models import recorded
+from attn_app.inference.recording import load_recording
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import attention_entropy
 from attn_core.attention import score_scale
@@ -20,6 +22,7 @@ score_variance = st.cache_resource(max_entries=8, show_spinner=False)(scaling.sc
 
 @page.fragment
 def dice() -> None:
+    """Draw how the sum of many dice spreads."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         count = page.slider("dice", 1, 36, 4, 1)
@@ -61,6 +64,7 @@ page.markdown("grid")
 
 @page.fragment
 def by_width() -> None:
+    """Draw scaled and unscaled weights, for several values of d_k."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         widths = PRESETS[page.select("preset", list(PRESETS))]
@@ -85,9 +89,9 @@ for column, field in zip(st.columns(2), ("entropy", "gradient"), strict=True):
 page.caption("caveat")
 
 page.markdown("trained")
-reading = recorded.example("distilbert")
-d_k = reading.Q.shape[-1]
-actual = np.sort(score_variances(reading.Q, reading.K), axis=None)
+layers = list(load_recording("distilbert").layers.values())
+d_k = layers[0].Q.shape[-1]
+actual = np.sort([score_variances(layer.Q, layer.K) for layer in layers], axis=None)
 view, side = chart_and_controls()
 with view:
     ranks = range(1, len(actual) + 1)

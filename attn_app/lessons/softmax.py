@@ -1,3 +1,5 @@
+"""Lesson: the dot product as a score, and softmax as the way from scores to weights."""
+
 import numpy as np
 import streamlit as st
 
@@ -15,6 +17,7 @@ page = Lesson("softmax")
 
 @st.cache_resource(max_entries=32, show_spinner=False)
 def by_temperature(scores: tuple[float, ...], entropy: str, slider: str) -> Chart:
+    """Return a chart of the weights, with a slider for the temperature."""
     frames = []
     for temperature in np.arange(1, 51) / 10:
         weights = tempered_softmax(scores, temperature)
@@ -25,6 +28,7 @@ def by_temperature(scores: tuple[float, ...], entropy: str, slider: str) -> Char
 
 @page.fragment
 def dot_product() -> None:
+    """Draw two vectors at a chosen angle, with their dot product."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         angle = page.slider("angle", 0, 180, 40, 5)
@@ -52,6 +56,7 @@ page.markdown("play")
 
 @page.fragment
 def temperatures() -> None:
+    """Draw editable scores and their weights."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         scores = page.matrix("scores", SCORES[None], columns=WORDS)[0]
@@ -71,6 +76,7 @@ page.markdown("overflow")
 
 @page.fragment
 def overflow() -> None:
+    """Draw the naive and the stable softmax side by side, on large scores."""
     with page.control_panel():
         size = page.select("size", [0, 100, 700, 710, 1000, -1000], 1000)
     for column, function in zip(st.columns(2), (naive_softmax, softmax), strict=True):

@@ -1,10 +1,12 @@
+"""Lesson: what sparse and linear attention save, and how far they are from the exact result."""
+
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from attn_app.charts import Series, bars, lines, thumbnails
-from attn_app.models import recorded
+from attn_app.inference.recording import load_recording
 from attn_app.ui import slow_work
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_app.ui.units import in_bytes, in_words
@@ -24,14 +26,16 @@ t = page.t
 
 @st.cache_resource(max_entries=64, show_spinner=False)
 def compare(source: str, *settings: int) -> dict[str, approximations.Comparison]:
-    heads = recorded.arrays("heads")
+    """Run every approximation on a recorded or a random head."""
+    heads = load_recording("heads").outputs
     Q, K, V = (
         measure.random_head(*heads["local"].shape[1:]) if source == "random" else heads[source]
     )
     return approximations.compare(Q, K, V, approximations.methods(*settings))
 
 
-def errors(results: dict[str, approximations.Comparison]) -> Any:
+def error_bars(results: dict[str, approximations.Comparison]) -> Any:
+    """Return a chart of each approximation's error."""
     shares = [result.error for result in results.values()][1:]
     return bars(
         [t(f"way.{way}") for way in results][1:],
@@ -43,6 +47,7 @@ def errors(results: dict[str, approximations.Comparison]) -> Any:
 
 @page.fragment
 def patterns() -> None:
+    """Draw each approximation's weights, error and work, for the chosen settings."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         source = page.select("source", ["broad", "local", "induction", "random"], widget="menu")
@@ -55,7 +60,7 @@ def patterns() -> None:
     names = [t(f"way.{way}") for way in results]
     with view:
         page.figure("patterns", thumbnails([result.weights for result in results.values()], names))
-        page.figure("errors", errors(results))
+        page.figure("errors", error_bars(results))
     with side:
         page.caption(
             "random" if source == "random" else "recorded", n=len(results["exact"].weights)
@@ -66,7 +71,7 @@ def patterns() -> None:
         with card:
             for column, head in zip(st.columns(2), ("local", "induction"), strict=True):
                 with column:
-                    page.figure(head, errors(compare(head, 8, 4, 1)))
+                    page.figure(head, error_bars(compare(head, 8, 4, 1)))
             page.markdown(
                 "why",
                 **{head: compare(head, 8, 4, 1)["window"].error for head in ("local", "induction")},
@@ -82,6 +87,7 @@ def patterns() -> None:
 
 
 def run_measurements() -> dict[str, tuple[list[float], int]]:
+    """Measure each method's time at every size, and its memory at the largest."""
     ways = approximations.methods(64, 8, 1)
     return {
         way: (

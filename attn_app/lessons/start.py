@@ -1,10 +1,14 @@
+"""The first page: one real head on one sentence, and the route through the course."""
+
 from itertools import groupby
 
+import numpy as np
 import streamlit as st
 
 from attn_app import settings
 from attn_app.charts import arcs, bars, heatmap
-from attn_app.models import recorded
+from attn_app.inference.examples import EXAMPLES
+from attn_app.inference.recording import load_recording
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_app.ui.page_text import translator
 from attn_core import scaled_dot_product_attention
@@ -12,10 +16,12 @@ from attn_course.catalog import PAGES
 
 page = Lesson("start")
 t = page.t
-reading, (layer, head) = recorded.example("minilm"), recorded.EXAMPLES["minilm"][1:3]
-words = reading.tokens.words[1:-1]  # without the model's marks for start and end
-Q, K = reading.Q[layer, head, 1:-1], reading.K[layer, head, 1:-1]
-V = reading.value_lengths[layer, head, 1:-1, None]
+recording = load_recording("minilm")
+layer, head = EXAMPLES["minilm"].layer, EXAMPLES["minilm"].head
+words = recording.outputs["tokens"]["words"][1:-1]  # without the model's marks for start and end
+Q = recording.layer(layer).Q[head, 1:-1].astype(float)
+K = recording.layer(layer).K[head, 1:-1].astype(float)
+V = np.eye(len(words))  # this page shows only the weights
 it, cat, mat = (words.index(word) for word in ("it", "cat", "mat"))
 weights = scaled_dot_product_attention(Q, K, V)[1]
 
@@ -43,6 +49,7 @@ page.markdown("table")
 
 @page.fragment
 def all_words() -> None:
+    """Draw the whole table of weights, sharpened or with a word hidden."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         sharpness = page.slider("sharpness", 0.0, 3.0, 1.0, 0.25)

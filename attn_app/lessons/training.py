@@ -1,3 +1,5 @@
+"""Lesson: train a tiny attention model, and race it against one that lacks a part."""
+
 from functools import partial
 
 import numpy as np
@@ -17,8 +19,8 @@ page = Lesson("training")
 t = page.t
 
 
-def trained(setup: Setup) -> Run | None:
-    """Shows the loss as it falls, unless someone has run this setup already."""
+def train_with_preview(setup: Setup) -> Run | None:
+    """Train a model and show the loss as it falls, unless the result is cached."""
     place = st.empty()
 
     def report(steps: list[int], losses: list[float]) -> None:
@@ -37,6 +39,7 @@ def trained(setup: Setup) -> Run | None:
 
 
 def race(name: str, seeds: range) -> None:
+    """Train both sides of a race on each seed, and draw their losses and accuracies."""
     entries = [
         (side, setup)
         for seed in seeds
@@ -46,7 +49,7 @@ def race(name: str, seeds: range) -> None:
     for done, (side, setup) in enumerate(entries):
         if not slow_work.is_cached(setup):
             progress.progress(done / len(entries), t("racing", done=done + 1, total=len(entries)))
-        if not (run := trained(setup)):
+        if not (run := train_with_preview(setup)):
             return
         runs[side].append(run)
     progress.empty()
@@ -76,6 +79,7 @@ def race(name: str, seeds: range) -> None:
 
 @page.fragment
 def one_run() -> None:
+    """Draw one model's attention pattern as it learns a chosen task."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         task, seed = page.select("task", list(SETUPS)), page.slider("seed", 0, 9, 0, 1)
@@ -90,7 +94,7 @@ def one_run() -> None:
         )
         if asked:
             start.empty()
-        if run := trained(setup) if asked else None:
+        if run := train_with_preview(setup) if asked else None:
             tokens = [LETTERS[token] for token in run.example]
             frames = [
                 heatmap(w[-1], tokens, tokens, axes=page.axes, weights=True, sentence=False)

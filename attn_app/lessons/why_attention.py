@@ -1,3 +1,5 @@
+"""Lesson: why attention replaced recurrence, by path length, gradients and parallel work."""
+
 import streamlit as st
 
 from attn_app.charts import Series, bars, hops, lines
@@ -14,6 +16,7 @@ names, tones = [t(f"model.{model}") for model in LOOKS], [tone for tone, _ in LO
 
 @page.fragment
 def paths() -> None:
+    """Draw the route from a chosen word to the last, in an RNN and in attention."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         source = page.select_word("from", WORDS[:-1], default=1)
@@ -37,6 +40,7 @@ page.markdown("gradients")
 
 @page.fragment
 def gradients() -> None:
+    """Draw how the gradient fades with distance, and how many steps each model waits."""
     view, side = chart_and_controls()
     with side, page.control_panel():
         n = page.slider("n", 10, 100, 50, 5)

@@ -1,1 +1,1 @@
-"""Photos, sounds and proteins: reading them, and what the pages keep of a model's run."""
+"""Decoding a visitor's photo, sound or protein sequence."""

@@ -1,4 +1,4 @@
-"""A sound file to mono samples at 16 kHz."""
+"""Decode a sound file to mono samples at 16 kHz."""
 
 import io
 
@@ -20,13 +20,14 @@ MAX_RATE, MAX_CHANNELS = 768_000, 8
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    """Read straight through: a piped file does not know its length, and seeking in it fails."""
+    """A sound file that is read straight through, since seeking fails in a piped one."""
 
     def seekable(self) -> bool:
         return False
 
 
 def read_audio(data: bytes) -> Array:
+    """Decode a WAV, FLAC or MP3 file to samples from -1 to 1, or raise UploadError."""
     check_size(data)
     try:
         with _Stream(io.BytesIO(data)) as file:
@@ -56,7 +57,7 @@ def _from_stream(file: _Stream) -> Array:
 
 
 def _from_mp3(data: bytes) -> Array:
-    """libsndfile guesses the length of an MP3 that does not state it, and stops there."""
+    """Decode an MP3 with miniaudio, since libsndfile guesses its length and stops there."""
     _check_seconds(miniaudio.mp3_get_info(data).duration)
     found = miniaudio.mp3_read_f32(data)
     mono = np.reshape(found.samples, (-1, found.nchannels)).mean(axis=1)
@@ -69,6 +70,7 @@ def _check_seconds(seconds: float) -> None:
 
 
 def as_wav(sound: Array) -> bytes:
+    """Encode samples as a WAV file, for the browser's player."""
     out = io.BytesIO()
     soundfile.write(out, sound, RATE, "PCM_16", format="WAV")
     return out.getvalue()

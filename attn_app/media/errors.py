@@ -15,6 +15,7 @@ class UploadError(ValueError):
 
 
 def check_size(data: bytes) -> None:
+    """Raise UploadError for a file that is empty or too large."""
     if not data:
         raise UploadError("empty")
     if len(data) > MAX_MEGABYTES * 2**20:

@@ -1,4 +1,4 @@
-"""A photo's file to small, upright sRGB pixels."""
+"""Decode a photo to small, upright sRGB pixels."""
 
 import re
 from collections.abc import Callable
@@ -20,7 +20,9 @@ _SIGNATURES = rb"\xff\xd8\xff|\x89PNG\r\n\x1a\n|RIFF....WEBP"
 def read_photo(
     data: bytes, turn: Callable[[], AbstractContextManager[object]] = nullcontext
 ) -> NDArray[np.uint8]:
-    """(height, width, 3), on white where it was transparent. Decoding waits for its `turn`.
+    """Decode a JPEG, PNG or WebP file to (height, width, 3) pixels, or raise UploadError.
+
+    What was transparent is white. The decoding itself runs inside `turn()`.
 
     libvips shrinks as it decodes. Pillow would hold a large WebP in memory four times over.
     """
@@ -35,7 +37,7 @@ def read_photo(
         header = pyvips.Image.new_from_buffer(data, "")
         if (megapixels := header.width * header.height / 1e6) > MAX_MEGAPIXELS + GRACE:
             raise UploadError("megapixels", count=megapixels, limit=MAX_MEGAPIXELS)
-        if megapixels * (cost := _bytes_a_pixel(header, data)) > MAX_UNPACKED:
+        if megapixels * (cost := _unpacked_bytes_per_pixel(header, data)) > MAX_UNPACKED:
             raise UploadError("unpacked", limit=MAX_UNPACKED // cost)
         with turn():
             image = pyvips.Image.thumbnail_buffer(
@@ -48,8 +50,8 @@ def read_photo(
         raise UploadError("damaged") from None
 
 
-def _bytes_a_pixel(header: Any, data: bytes) -> float:
-    """Most files are decoded line by line. These forms are unpacked whole."""
+def _unpacked_bytes_per_pixel(header: Any, data: bytes) -> float:
+    """Return the cost of a form that is unpacked whole, or 0 if it decodes by lines."""
     if data.startswith(b"RIFF"):
         chunk = re.search(rb"VP8[ L]", data)
         return 6 if chunk and chunk[0] == b"VP8L" else 0  # lossless

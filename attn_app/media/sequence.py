@@ -1,4 +1,4 @@
-"""A protein as people paste or save it, to capital one-letter codes."""
+"""Read a protein, as people paste or save it, into capital one-letter codes."""
 
 import re
 import unicodedata
@@ -14,7 +14,9 @@ RARE = "BOUXZ"  # two rare amino acids, and three codes for uncertain ones
 
 
 def read_sequence(text: str) -> str:
-    """Spaces, numbering, an alignment's gaps and a final stop are left out.
+    """Return the one-letter codes in a pasted sequence, or raise UploadError.
+
+    Spaces, numbering, an alignment's gaps and a final stop are left out.
 
     >>> read_sequence(">sp|P1 test\\n 1 mqif vk-tl\\n 9 TG*")
     'MQIFVKTLTG'
@@ -48,8 +50,9 @@ def read_sequence(text: str) -> str:
 
 
 def read_fasta(data: bytes) -> str:
+    """Return the one-letter codes in a sequence file, or raise UploadError."""
     check_size(data)
-    text = decode(data[: 4 * MAX_CHARACTERS + 4])[0]
+    text = decode(data[: 4 * MAX_CHARACTERS + 4])
     if "\0" in text or text.startswith(("{\\rtf", "%PDF", "HEADER ", "ATOM ", "data_")):
         raise UploadError("format")
     return read_sequence(text)

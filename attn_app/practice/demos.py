@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from attn_app.models import recorded
+from attn_app.inference.examples import EXAMPLES
+from attn_app.inference.recording import load_recording
 from attn_core import attention_trace
 from attn_core.support.arrays import Array
 from attn_course.judge import EXERCISES
@@ -17,14 +18,15 @@ _TOKENS = slice(1, 10)  # nine words, without [CLS]
 
 def words() -> list[str]:
     """Return the words of the real sentence."""
-    return recorded.example("minilm").tokens.words[_TOKENS]
+    return list(load_recording("minilm").outputs["tokens"]["words"][_TOKENS])
 
 
 @cache
 def demo_of(name: str) -> Demo:
     """Return a function's demo, made from the recorded queries and keys of one MiniLM head."""
-    reading, (layer, head) = recorded.example("minilm"), recorded.EXAMPLES["minilm"][1:3]
-    Q, K = (x[layer, head, _TOKENS].astype(float) for x in (reading.Q, reading.K))
+    example = EXAMPLES["minilm"]
+    layer = load_recording("minilm").layer(example.layer)
+    Q, K = (x[example.head, _TOKENS].astype(float) for x in (layer.Q, layer.K))
     return EXERCISES[name].demo(attention_trace(Q, K, np.eye(len(K))))
 
 

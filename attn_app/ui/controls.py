@@ -1,7 +1,7 @@
 """Widgets whose values live in the URL. A value that makes no sense gives way to the default."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -25,7 +25,11 @@ _TONES = {
 
 
 class Controls:
-    """The label of a control called NAME is the text `control.NAME`."""
+    """A page's widgets. Each method draws one and returns its value.
+
+    A control called NAME is the link parameter NAME, and its label is the text `control.NAME`.
+    `resets` names other controls that go back to their defaults when this one moves.
+    """
 
     def __init__(self, page: str, text: Translator) -> None:
         self._page, self._t = page, text
@@ -34,12 +38,20 @@ class Controls:
         self.rejected: list[str] = []
 
     def slider(self, name: str, low: Number, high: Number, default: Number, step: Number) -> Number:
+        """Draw a slider over whole numbers or floats, as `default` is."""
+
         def parse(text: str) -> Number:
             return _only_if(value := type(default)(text), low <= value <= high)
 
-        value = self._value(name, default, parse)
+        value = self._from_link(name, default, parse)
         shown = "%g" if isinstance(default, float) else None
-        st.slider(min_value=low, max_value=high, step=step, format=shown, **self._wire(name, value))
+        st.slider(
+            min_value=low,
+            max_value=high,
+            step=step,
+            format=shown,
+            **self._widget_arguments(name, value),
+        )
         return value
 
     def select(
@@ -51,35 +63,43 @@ class Controls:
         widget: Literal["buttons", "menu", "slider"] = "buttons",
         label: Callable[[T], str] | None = None,
         resets: Sequence[str] = (),
+        aliases: Mapping[str, T] | None = None,
     ) -> T:
-        """`clears` names controls that go back to their defaults when this one moves."""
-        by_text = {str(option): option for option in options}
-        value = self._value(name, options[0] if default is None else default, by_text.__getitem__)
+        """Draw a choice of one option. `aliases` are other spellings that a link may use."""
+        by_text = {str(option): option for option in options} | dict(aliases or {})
+        value = self._from_link(
+            name, options[0] if default is None else default, by_text.__getitem__
+        )
         label = label or (lambda option: self._t.get(f"option.{name}.{option}") or str(option))
         # Streamlit keeps this for the session, and a page's own function would keep its arrays.
         labels = {option: label(option) for option in options}
-        # A menu keeps showing an old label unless it becomes a new widget.
-        edition = f"{zlib.crc32(ascii([*labels.values()]).encode()):x}" * (widget == "menu")
-        wiring = self._wire(name, value, resets, edition)
-        wiring["format_func"] = lambda option: labels.get(option, str(option))
+        key_suffix = ""
+        if widget == "menu":  # it keeps showing an old label unless it becomes a new widget
+            key_suffix = f"{zlib.crc32(ascii([*labels.values()]).encode()):x}"
+        arguments = self._widget_arguments(name, value, resets, key_suffix)
+        arguments["format_func"] = lambda option: labels.get(option, str(option))
         if widget == "buttons":
-            st.pills(options=options, required=True, wrap=True, **wiring)
+            st.pills(options=options, required=True, wrap=True, **arguments)
         elif widget == "slider":
-            st.select_slider(options=options, **wiring)
+            st.select_slider(options=options, **arguments)
         else:
-            st.selectbox(options=options, **wiring)
+            st.selectbox(options=options, **arguments)
         return value
 
     def select_word(self, name: str, words: Sequence[str], default: int = 0) -> int:
-        """A position. A menu shows plain text, and the number tells repeated words apart."""
+        """Draw a menu of words, and return the chosen position.
+
+        A menu shows plain text, and the number tells repeated words apart.
+        """
         positions, default = range(len(words)), min(default, len(words) - 1)
         return self.select(
             name, positions, default, widget="menu", label=lambda i: f"{i + 1}. {words[i]}"
         )
 
     def toggle(self, name: str, default: bool = False, resets: Sequence[str] = ()) -> bool:
-        value = self._value(name, default, {"true": True, "false": False}.__getitem__)
-        st.toggle(**self._wire(name, value, resets))
+        """Draw a switch."""
+        value = self._from_link(name, default, {"true": True, "false": False}.__getitem__)
+        st.toggle(**self._widget_arguments(name, value, resets))
         return value
 
     def text_input(
@@ -91,24 +111,31 @@ class Controls:
         limit: int = MAX_CHARACTERS,
         lines: int = 1,
     ) -> str:
-        value = self._value(name, default, lambda text: _only_if(text, len(text) <= limit))
+        """Draw a box for up to `limit` characters."""
+        value = self._from_link(name, default, lambda text: _only_if(text, len(text) <= limit))
         if lines > 1:
-            st.text_area(max_chars=limit, height=40 + 24 * lines, **self._wire(name, value, resets))
+            st.text_area(
+                max_chars=limit,
+                height=40 + 24 * lines,
+                **self._widget_arguments(name, value, resets),
+            )
         else:
-            st.text_input(max_chars=limit, **self._wire(name, value, resets))
+            st.text_input(max_chars=limit, **self._widget_arguments(name, value, resets))
         return value
 
     def multiselect(self, name: str, labels: dict[str, str]) -> list[str]:
+        """Draw a choice of any number of the keys of `labels`."""
+
         def parse(text: str) -> list[str]:
             chosen = list(dict.fromkeys(filter(None, text.split("_"))))
             return _only_if(chosen, all(option in labels for option in chosen))
 
-        value: list[str] = self._value(name, [], parse)
+        value: list[str] = self._from_link(name, [], parse)
         st.multiselect(
             options=labels,
             format_func=labels.__getitem__,
             placeholder="",
-            **self._wire(name, value),
+            **self._widget_arguments(name, value),
         )
         return value
 
@@ -122,13 +149,13 @@ class Controls:
         tone: str = "plain",
         ticks: bool = False,
     ) -> Array:
-        """Editable numbers, or with `ticks` a grid of checkboxes."""
+        """Draw a matrix of editable numbers, or with `ticks` a grid of checkboxes."""
 
         def parse(text: str) -> Array:
             values = np.array([float(part) for part in text.split("_")]).reshape(default.shape)
             return _only_if(values, bool(np.all(np.abs(values) <= MATRIX_LIMIT)))
 
-        value, key = self._value(name, default, parse), f"{self._page}-{name}"
+        value, key = self._from_link(name, default, parse), f"{self._page}-{name}"
         grid = st.components.v2.component(
             "matrix", css=read_static("matrix.css"), js=read_static("matrix.js")
         )
@@ -150,7 +177,7 @@ class Controls:
         grid(key=key, data=data, on_edit_change=edited)
         return value
 
-    def _value(self, name: str, default: T, parse: Callable[[str], T]) -> T:
+    def _from_link(self, name: str, default: T, parse: Callable[[str], T]) -> T:
         self.names.append(name)
         if (text := link_state.get(name)) is None:
             return default
@@ -163,20 +190,20 @@ class Controls:
             self.changed[name] = text
         return value
 
-    def _wire(
-        self, name: str, value: object, resets: Sequence[str] = (), edition: str = ""
+    def _widget_arguments(
+        self, name: str, value: object, resets: Sequence[str] = (), key_suffix: str = ""
     ) -> dict[str, Any]:
-        key = f"{self._page}-{name}-{self._t.lang}{edition}"
+        key = f"{self._page}-{name}-{self._t.lang}{key_suffix}"
         if st.session_state.get(key) != value:
             st.session_state[key] = value
 
-        def moved() -> None:
+        def on_change() -> None:
             new = st.session_state[key]
             text = str(new).lower() if isinstance(new, bool) else str(new)
             text = "_".join(new) if isinstance(new, list) else text
             link_state.update({**dict.fromkeys(resets), name: text})
 
-        return {"label": self._t(f"control.{name}"), "key": key, "on_change": moved}
+        return {"label": self._t(f"control.{name}"), "key": key, "on_change": on_change}
 
 
 def _only_if(value: T, acceptable: bool) -> T:

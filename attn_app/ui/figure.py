@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from attn_app.charts import Chart, NumberRows
+from attn_app.streamlit_adapter import Container
 from attn_app.ui import link_state
 from attn_course.files.spreadsheets import escape_formula
 from attn_course.translation import Translator
@@ -18,7 +18,7 @@ from attn_course.translation import Translator
 def figure(
     key: str, chart: Chart, title: str, alt: str, t: Translator, click_sets: tuple[str, ...] = ()
 ) -> None:
-    """`picks` names the controls that a click sets to the cell's row and column."""
+    """Draw a chart in its card. A click sets the controls `click_sets` to its row and column."""
 
     # A chart reports only a changed selection, so it starts afresh when its controls move.
     widget = "-".join(["chart", key, *(str(link_state.get(name)) for name in click_sets)])
@@ -43,8 +43,8 @@ def figure(
         st.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt, key=widget, **clicks)
 
 
-def draw_preview(place: DeltaGenerator, chart: Chart, alt: str) -> None:
-    """A chart that is about to be replaced, so it has no card."""
+def draw_preview(place: Container, chart: Chart, alt: str) -> None:
+    """Draw a chart that is about to be replaced, without a card."""
     place.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt)
 
 
@@ -54,6 +54,8 @@ def _with_data(chart: Chart) -> dict[str, Any]:
 
 
 def as_html(table: NumberRows, title: str) -> str:
+    """Return a chart's numbers as an accessible HTML table, with all text escaped."""
+
     def cell(value: object, scope: str | None) -> str:
         text = html.escape(f"{value:.4g}" if isinstance(value, float) else str(value))
         return f'<th scope="{scope}">{text}</th>' if scope and text else f"<td>{text}</td>"
@@ -68,6 +70,7 @@ def as_html(table: NumberRows, title: str) -> str:
 
 
 def as_csv(table: NumberRows) -> bytes:
+    """Return a chart's numbers as a CSV file, in which no text can act as a formula."""
     out = io.StringIO()
     csv.writer(out).writerows(
         [escape_formula(v) if isinstance(v, str) else v for v in r] for r in table

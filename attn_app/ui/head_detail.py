@@ -1,4 +1,4 @@
-"""The explorer's middle: one head, then one query in it, then one cell."""
+"""The explorer's close-up: one head, then one query in it, then one cell."""
 
 import io
 from collections.abc import Sequence
@@ -9,10 +9,12 @@ import streamlit as st
 
 from attn_app.charts import Chart, arcs, bars, heatmap, large_heatmap, vector_bars
 from attn_app.charts import highlighted_text as highlighted_text
-from attn_app.models.reading import Reading
+from attn_app.inference.analysis import all_weights
+from attn_app.ui.head_summary import HeadSummary
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core.demos.arithmetic import dot_terms
 from attn_core.demos.inspection import contributions, regroup
+from attn_core.pretrained.tokens import Tokens
 from attn_core.support.arrays import Array
 
 NUMBERED = 16  # the most tokens for which a cell has room for its number
@@ -20,30 +22,32 @@ STRONGEST = 8
 
 
 def has_japanese(text: str) -> bool:
+    """Tell whether a text has any kana or kanji."""
     return bool(regex.search(r"[\p{Hiragana}\p{Katakana}\p{Han}]", text))
 
 
-def candidates(following: Sequence[tuple[str, float]]) -> Chart:
-    tokens, probabilities = zip(*following, strict=True)
+def next_token_bars(next_tokens: Sequence[tuple[str, float]]) -> Chart:
+    """Draw the likeliest next tokens, each with its probability."""
+    tokens, probabilities = zip(*next_tokens, strict=True)
     return bars(
         tokens, probabilities, tone="value", texts=[f"{p:.1%}" for p in probabilities], largest=0.5
     )
 
 
-def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | None) -> None:
-    """A layer or a head of -1 stands for the average."""
-    t, tokens = page.t, reading.tokens
+def show(page: Lesson, summary: HeadSummary, layer: int, head: int, query: int | None) -> None:
+    """Draw the close-up of a head. A layer or a head of -1 stands for the average."""
+    t, tokens = page.t, summary.tokens
     page.markdown("one_head" if head >= 0 else "many_heads", layer=layer, head=head)
     view, side = chart_and_controls()
     with side, page.control_panel():
         look = page.select("view", ["heatmap", "arcs", "sentence"])
         by_word = page.toggle("words", resets=["query", "key"])
         hide = any(tokens.special) and page.toggle("hide", resets=["query", "key"])
-        groups, labels = _groups(reading, by_word, hide)
-        weights = reading.summary.average
+        groups, labels = _groups(tokens, by_word, hide)
+        weights = summary.average
         if layer >= 0:
-            trace = reading.layer(layer)
-            weights = trace.weights[head] if head >= 0 else trace.weights.mean(axis=0)
+            recorded = summary.recording.layer(layer)
+            weights = recorded.weights(head) if head >= 0 else recorded.weights().mean(axis=0)
         weights = regroup(weights, groups)
         row = page.select_word("query", labels, max(groups) if query is None else groups[query])
         column = page.select_word("key", labels, int(weights[row].argmax()))
@@ -53,7 +57,7 @@ def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | Non
         page.caption("regrouped" if by_word or hide else "tokens")
         st.download_button(
             t("export"),
-            lambda: _export(reading),
+            lambda: _export(summary),
             "attention.npz",
             icon=":material/download:",
             on_click="ignore",
@@ -64,18 +68,18 @@ def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | Non
     if head < 0 or groups.count(row) + groups.count(column) > 2:
         st.info(t("no_cell"))
         return
-    left, right = st.columns(2)
+    trace, (left, right) = recorded.trace(head), st.columns(2)
     with left:
-        terms = dot_terms(trace.Q[head, i], trace.K[head, j])
+        terms = dot_terms(trace.Q[i], trace.K[j])
         names = [f"q: {labels[row]}", f"k: {labels[column]}", "q × k"]
         page.figure(
             "terms", vector_bars(terms, names, ["query", "key", "weight"]), d_k=terms.shape[1]
         )
-        steps = {step: getattr(trace, step)[head, i, j] for step in ("scores", "scaled", "weights")}
-        page.markdown("blocked" if reading.causal and j > i else "cell", **steps)
+        steps = {step: getattr(trace, step)[i, j] for step in ("scores", "scaled", "weights")}
+        page.markdown("blocked" if recorded.causal and j > i else "cell", **steps)
     with right:
-        plain = trace.weights[head, i]
-        real = contributions(plain, reading.value_lengths[layer, head])
+        plain = trace.weights[i]
+        real = contributions(plain, np.asarray(recorded.value_lengths)[head])
         top = np.argsort(-np.maximum(plain, real))[:4].tolist()
         names = [
             f"{tokens.labels[key]}:  {t(kind)}" for key in top for kind in ("weight", "times_value")
@@ -85,9 +89,8 @@ def show(page: Lesson, reading: Reading, layer: int, head: int, query: int | Non
         page.markdown("values")
 
 
-def _groups(reading: Reading, by_word: bool, hide: bool) -> tuple[list[int], list[str]]:
-    """Each token's row in the table, or -1 if it is hidden, and the rows' labels."""
-    tokens = reading.tokens
+def _groups(tokens: Tokens, by_word: bool, hide: bool) -> tuple[list[int], list[str]]:
+    """Return each token's row in the table, or -1 if it is hidden, and the rows' labels."""
     units = tokens.word_of if by_word else range(len(tokens.ids))
     kept = sorted(
         {u for u, special in zip(units, tokens.special, strict=True) if not (hide and special)}
@@ -120,9 +123,13 @@ def _draw(
         )
 
 
-def _export(reading: Reading) -> bytes:
-    out, weights = io.BytesIO(), [reading.layer(n).weights for n in range(len(reading.Q))]
+def _export(summary: HeadSummary) -> bytes:
+    out, layers = io.BytesIO(), summary.recording.layers.values()
     np.savez(
-        out, tokens=reading.tokens.labels, attentions=weights, queries=reading.Q, keys=reading.K
+        out,
+        tokens=summary.tokens.labels,
+        attentions=all_weights(summary.recording),
+        queries=[layer.Q for layer in layers],
+        keys=[layer.K for layer in layers],
     )
     return out.getvalue()

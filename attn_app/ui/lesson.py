@@ -1,17 +1,17 @@
-"""The frame of a lesson: question, prediction, play, formula and source, takeaway."""
+"""The frame of a lesson: question, controls, quiz, formula and code, takeaway."""
 
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from attn_app import settings
 from attn_app.charts import Chart
+from attn_app.streamlit_adapter import Container
 from attn_app.ui import link_state
 from attn_app.ui.controls import Controls
 from attn_app.ui.figure import figure
@@ -24,6 +24,11 @@ LANGUAGE_NAMES = {"en": "English", "ja": "日本語"}
 
 
 class Lesson(Controls):
+    """One run of a page. Making it draws the heading, and `finish` draws the end.
+
+    Methods that take a `key` look it up in the page's text files, as `t` does.
+    """
+
     def __init__(self, name: str) -> None:
         self.name, self.t = name, translator(st.session_state.lang, name)
         super().__init__(name, self.t)
@@ -36,7 +41,9 @@ class Lesson(Controls):
     def _top_bar(self) -> None:
         section = PAGES[self.name].section
         siblings = [page.name for page in PAGES.values() if page.section == section]
-        place = f" · {siblings.index(self.name) + 1} / {len(siblings)}" * (len(siblings) > 1)
+        place = ""
+        if len(siblings) > 1:
+            place = f" · {siblings.index(self.name) + 1} / {len(siblings)}"
         st.session_state.language = self.t.lang
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.caption(self.t(f"sections.{section}") + place, width="stretch")
@@ -51,14 +58,17 @@ class Lesson(Controls):
             )
 
     def markdown(self, key: str, /, **values: object) -> None:
+        """Show a passage of the page's text, filled in with `values`."""
         st.markdown(self.t(key, **values))
 
     def caption(self, key: str, /, **values: object) -> None:
+        """Show a passage in small print."""
         st.caption(self.t(key, **values))
 
     def figure(
         self, key: str, chart: Chart, click_sets: tuple[str, ...] = (), **values: object
     ) -> None:
+        """Show a chart, with the texts `figure.KEY.title` and `figure.KEY.alt`."""
         title, alt = (self.t(f"figure.{key}.{part}", **values) for part in ("title", "alt"))
         figure(key, chart, title, alt, self.t, click_sets)
 
@@ -88,7 +98,7 @@ class Lesson(Controls):
 
     @contextmanager
     def control_panel(self) -> Iterator[None]:
-        """A panel of controls, with a button that resets them."""
+        """Put the controls drawn inside it in a panel, with a button that resets them."""
         first = len(self.names)
         with st.container(key=f"controls-{first}"):
             yield
@@ -103,8 +113,8 @@ class Lesson(Controls):
                 args=(dict.fromkeys(names),),
             )
 
-    def quiz(self, right: str) -> DeltaGenerator | None:
-        """Ask. Once the learner has answered, return the place for the experiment."""
+    def quiz(self, right: str) -> Container | None:
+        """Ask for a prediction, "a" to "c". Once it is made, return a container for the answer."""
         answers = st.session_state.setdefault("predictions", {})
         chosen = answers.get(self.name)
         card = st.container(key="predict")
@@ -127,18 +137,29 @@ class Lesson(Controls):
         verdict.markdown(self.t("guessed_right" if chosen == right else "guessed_wrong"))
         return card
 
-    def formula_and_code(self, *functions: Callable[..., Any]) -> None:
+    def formula_and_code(
+        self, *functions: Callable[..., Any], inside_model: Sequence[Callable[..., Any]] = ()
+    ) -> None:
+        """Show the formula beside the source of the functions that ran to draw this page.
+
+        Those `inside_model` run only with the live model, and the page says so.
+        """
         st.markdown(f"## {self.t('under_the_hood')}")
         left, right = st.columns([8, 15], gap="medium")
         left.markdown(self.t("formula"))
         hidden = {*EXERCISES, *NEAR_ANSWERS} if settings.is_graded() else set()
+        functions = (*inside_model, *functions)
         if shown := [function for function in functions if function.__name__ not in hidden]:
-            right.code("\n\n".join(map(source, shown)))
+            right.code("\n\n".join(map(source_of, shown)))
             right.caption(self.t("source_note"))
+        if inside_model:
+            names = ", ".join(f"`{function.__name__}`" for function in inside_model)
+            right.caption(self.t("source_inside_model", names=names))
         if len(shown) < len(functions):
             right.info(self.t("source_hidden"))
 
     def finish(self) -> None:
+        """Show the takeaway and any notice about the link, and write the controls to the URL."""
         page, names = PAGES[self.name], list(PAGES)
         if page.section != "coursework":
             with st.container(key="takeaway"):
@@ -168,6 +189,7 @@ class Lesson(Controls):
         width: Literal["content", "stretch"] = "content",
         **query: str,
     ) -> None:
+        """Show a link to another page in the same language, with `query` as its controls."""
         st.page_link(
             st.session_state.pages[page],
             label=label,
@@ -177,13 +199,13 @@ class Lesson(Controls):
         )
 
 
-def chart_and_controls() -> tuple[DeltaGenerator, DeltaGenerator]:
-    """Room for a chart, and for its controls beside it."""
+def chart_and_controls() -> tuple[Container, Container]:
+    """Return a wide column for a chart, and a narrow one for its controls."""
     view, side = st.columns([5, 3], gap="medium")
     return view, side
 
 
 @cache
-def source(function: Callable[..., Any]) -> str:
-    """The function as it stands in its module, less the docstring's examples."""
+def source_of(function: Callable[..., Any]) -> str:
+    """Return a function's source, less the examples in its docstring."""
     return re.sub(r'\n\n +>>> .*?"""', '"""', inspect.getsource(function), flags=re.S)

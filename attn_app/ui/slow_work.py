@@ -7,37 +7,38 @@ from typing import Generic, TypeVar
 
 import streamlit as st
 
-from attn_app.models import service
+from attn_app.inference import work_queue
 from attn_course.translation import Translator
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class _Kept(Generic[T]):
+class _Result(Generic[T]):
     value: T
     nbytes: int = 200_000  # more than any of these results takes
 
 
 def is_cached(key: Hashable) -> bool:
-    return service.remembered(key) is not None
+    """Tell whether some visitor has run this work already."""
+    return work_queue.cached(key) is not None
 
 
 def run(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
-    """None if too many are waiting, in which case the page says so."""
-    kept: _Kept[T] | None = service.remembered(key)
+    """Return the result of `work`, or warn and return None if the queue is full."""
+    result: _Result[T] | None = work_queue.cached(key)
     try:
-        if kept is None:
+        if result is None:
             with st.spinner(t("working"), show_time=True):
-                kept = service.compute(key, lambda: _Kept(work()))
-    except service.Busy:
+                result = work_queue.compute(key, lambda: _Result(work()))
+    except work_queue.QueueFull:
         st.warning(t("model.busy"))
         return None
-    return kept.value
+    return result.value
 
 
 def measure_button(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
-    """A button that measures, or once someone has pressed it, measures again."""
+    """Show a button that runs a measurement, and return the result once there is one."""
     place = st.empty()
     is_wanted = st.session_state.pop("measure_again", False) or is_cached(key)
     if is_wanted or place.button(
@@ -51,11 +52,14 @@ def measure_button(key: Hashable, work: Callable[[], T], t: Translator) -> T | N
 
 
 def _again(key: Hashable) -> None:
-    service.forget(key)
+    work_queue.forget(key)
     st.session_state.measure_again = True
 
 
 def warn_if_unsteady(seconds: Sequence[float], t: Translator) -> None:
-    """Of quadratic work at doubling sizes. Each should be about four times the last."""
+    """Show a notice unless each time is about four times the last.
+
+    That is what quadratic work takes at doubling sizes, on a quiet server.
+    """
     if any(not 2 < later / earlier < 10 for earlier, later in pairwise(seconds)):
         st.info(t("unsteady"))

@@ -4,7 +4,7 @@ from attn_course.translation import Translator
 
 
 def in_words(count: float, t: Translator) -> str:
-    """English counts in thousands and Japanese in ten thousands.
+    """Write a count in words: English counts in thousands, and Japanese in ten thousands.
 
     >>> from attn_app.ui.page_text import translator
     >>> in_words(4194304, translator("en")), in_words(4194304, translator("ja"))
@@ -14,7 +14,8 @@ def in_words(count: float, t: Translator) -> str:
 
 
 def in_bytes(count: float) -> str:
-    """
+    """Write a size in binary units.
+
     >>> in_bytes(2**28)
     '256 MiB'
     """

@@ -1,14 +1,13 @@
-"""A visitor's own file: take it, and keep only its small decoded form."""
+"""Take a visitor's own file, and keep only its small decoded form."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from attn_app.inference import work_queue
 from attn_app.media.errors import MAX_MEGABYTES, UploadError
-from attn_app.models import service
+from attn_app.streamlit_adapter import free_upload
 from attn_app.ui import link_state
 from attn_course.translation import Translator
 
@@ -23,12 +22,13 @@ def file_uploader(
     kinds: str | None = None,
     record: bool = False,
 ) -> T | None:
-    """What `read` made of the last usable file. It belongs to this visitor's session alone.
+    """Show an uploader, and return what `read` made of the last usable file.
 
-    `clears` names the controls that point into it.
+    The result belongs to this visitor's session alone. `resets` names the controls that point into
+    it. `record` adds a microphone.
     """
-    state = st.session_state.setdefault(f"own-{name}", {"turn": 0})
-    key = f"upload-{name}-{state['turn']}"
+    state = st.session_state.setdefault(f"own-{name}", {"uploads": 0})
+    key = f"upload-{name}-{state['uploads']}"
     files = [st.file_uploader(t("upload"), kinds, key=key, max_upload_size=MAX_MEGABYTES)]
     if record:
         files.append(st.audio_input(t("record"), key=f"microphone-{key}"))
@@ -39,15 +39,15 @@ def file_uploader(
             link_state.update(dict.fromkeys(resets))
         except UploadError as error:
             state["error"] = UploadError(error.kind, **error.values)  # a traceback holds the file
-        except service.Busy:
+        except work_queue.QueueFull:
             state["error"] = UploadError("busy")
-        state["turn"] += 1
-        _forget(file)
+        state["uploads"] += 1
+        free_upload(file.file_id)
         st.rerun()
 
     def remove() -> None:
         state.pop("value", None)
-        st.session_state.pop("studies", None)
+        st.session_state.pop("recordings", None)
         link_state.update(dict.fromkeys(resets))
 
     value: T | None = state.get("value")
@@ -61,11 +61,5 @@ def file_uploader(
 
 
 def show_error(error: UploadError, t: Translator) -> None:
+    """Explain why a file or a sequence cannot be used."""
     st.warning(t(f"upload_error.{error.kind}", **error.values))
-
-
-def _forget(file: UploadedFile) -> None:
-    """Streamlit would hold every upload in memory for as long as its visitor stays."""
-    context = get_script_run_ctx()
-    if context and (remove := getattr(context.uploaded_file_mgr, "remove_file", None)):
-        remove(context.session_id, file.file_id)

@@ -12,7 +12,8 @@ _WORD = regex.compile(
 
 
 def split_words(text: str) -> list[str]:
-    """
+    """Split English or Japanese text into words, signs and emoji.
+
     >>> split_words("It's 猫がサカナを食べる 👍🏽!")
     ["It's", '猫', 'が', 'サカナ', 'を', '食', 'べる', '👍🏽', '!']
     """

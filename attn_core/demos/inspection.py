@@ -25,7 +25,7 @@ def head_scores(weights: Array, ids: Sequence[int]) -> dict[str, Array]:
         "sink": first,
     }
     scores = {
-        name: weights[..., target].sum(axis=-1) / max(target.any(axis=1).sum(), 1)
+        name: weights[..., target].sum(-1) / max(target.any(-1).sum(), 1)
         for name, target in targets.items()
     }
     return scores | {"entropy": attention_entropy(weights).mean(axis=-1)}
@@ -68,7 +68,10 @@ def cosines(vectors: ArrayLike) -> Array:
     return units @ units.mT
 
 
-def similarity_by_group(vectors: Array, groups: Sequence[int]) -> tuple[Array, Array]:
+def similarity_by_group(
+    vectors: Array,
+    groups: Sequence[int],
+) -> tuple[Array, Array]:
     """Return the mean cosine within a group, and between groups."""
     same, table = np.equal.outer(groups, groups), cosines(vectors)
     within = same & ~np.eye(len(groups), dtype=bool)

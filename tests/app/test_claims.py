@@ -2,15 +2,26 @@
 
 import json
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
 
-from attn_app.media import samples
-from attn_app.media.study import recording
-from attn_app.models import recorded, service
+from attn_app.inference import samples, work_queue
+from attn_app.inference.examples import PAIRS
+from attn_app.inference.recording import load_recording
 from attn_core.demos import measure, training
-from tests.support.pages import ROOT, charts, curve, printed, prose, sound, table, visit
+from tests.support.pages import (
+    ROOT,
+    charts,
+    curve,
+    printed,
+    prose,
+    table,
+    tracing_calls,
+    visit,
+    without_errors,
+)
 
 WORKED = json.loads((ROOT / "tests/data/worked-examples.json").read_text("utf-8"))
 
@@ -27,7 +38,7 @@ def test_start():
     )
     ends = np.reshape(charts(app)["hidden"]["bars"]["end"], (4, 2))
     growth = ends[:, 1] / ends[:, 0]
-    assert growth[0] == 0 and growth[1] > 1 and np.ptp(growth[1:]) < 1e-6  # float32
+    assert growth[0] == 0 and growth[1] > 1 and np.ptp(growth[1:]) < 1e-12
     assert "share it" in right_answer(app)
     assert np.ptp(table(charts(visit("start", sharpness="0"))["table"])) == 0
     sharp = np.sort(table(charts(visit("start", sharpness="3"))["table"]))
@@ -156,7 +167,7 @@ def test_cost():
     share = curve(shown["share"], "d = 768")  # from 128 tokens, doubling
     assert share[2] < share[3] < 0.5 < share[4] and share[-1] > 0.98
     assert "time" not in shown
-    sound(next(b for b in app.button if "Measure" in b.label).click().run())
+    without_errors(next(b for b in app.button if "Measure" in b.label).click().run())
     assert len(charts(app)["time"]["points"]["y"]) == 4
 
 
@@ -169,8 +180,8 @@ def test_context():
     app = visit("context")
     shown = charts(app)
     assert printed(shown["bert"]) == ["0.23", "0.02", "0.01", "0.19"] and "**5 of 8**" in prose(app)
-    saved = recorded.arrays("context")
-    for pair in range(len(recorded.PAIRS)):
+    saved = load_recording("context").outputs
+    for pair in range(len(PAIRS)):
         np.testing.assert_allclose(
             saved[f"distilgpt2-{pair}-0"], saved[f"distilgpt2-{pair}-1"], atol=1e-3
         )
@@ -184,8 +195,8 @@ def test_context():
 def test_explorer():
     app = visit("explorer", model="distilgpt2", score="induction")
     shown = charts(app)
-    assert shown["following"]["bars"]["label"][0] == "cloud" and "disappears" in right_answer(app)
-    assert "cloud" not in shown["following_without"]["bars"]["label"]
+    assert shown["next_tokens"]["bars"]["label"][0] == "cloud" and "disappears" in right_answer(app)
+    assert "cloud" not in shown["next_tokens_without"]["bars"]["label"]
     assert shown["ranking"]["bars"]["label"][0] == "L3 H10"
     assert charts(visit("explorer"))["ranking"]["bars"]["label"][0] == "L0 H2"
     assert "causal mask" in prose(visit("explorer", model="distilgpt2", query="1", key="5"))
@@ -229,7 +240,18 @@ def test_block():
     assert bare > 0.99 and whole < 0.3 and "identical" in right_answer(app)
 
 
-def test_flash():
+def measure_now(app, monkeypatch):
+    """Press Measure, and return the code that ran.
+
+    tracemalloc in the server would count other visitors' memory too, so it may not start there.
+    """
+    monkeypatch.setattr(tracemalloc, "start", lambda: 1 / 0)
+    with tracing_calls() as called:
+        without_errors(next(b for b in app.button if "Measure" in b.label).click().run())
+    return called
+
+
+def test_flash(monkeypatch):
     app = visit("flash")
     assert max(charts(app)["gaps"]["bars"]["end"]) < 1e-14 and "exact" in right_answer(app)
     cells = charts(app)["tile"]["cells"]
@@ -238,7 +260,8 @@ def test_flash():
     assert max(charts(visit("flash", causal="true"))["tile"]["cells"]["frame"]) < max(
         cells["frame"]
     )
-    sound(next(b for b in app.button if "Measure" in b.label).click().run())
+    folds = {c.co_name for c in measure_now(app, monkeypatch) if c.co_name.endswith("_step")}
+    assert folds == {"online_softmax_step"}
     plain, tiled = (curve(charts(app)["memory"], name)[-1] for name in ("Plain", "Tiled"))
     assert plain > 10 * tiled
 
@@ -253,13 +276,13 @@ def test_kv_cache():
     assert printed(shown["bytes"]) == ["4 GiB", "1 GiB", "128 MiB"]
 
 
-def test_sparse_linear():
+def test_sparse_linear(monkeypatch):
     app = visit("sparse-linear")
     shown = charts(app)
     assert printed(shown["local"])[0] == "0%" and int(printed(shown["induction"])[0][:-1]) > 100
     assert shown["induction"]["bars"]["end"][1] < shown["induction"]["bars"]["end"][0]
     assert "unharmed" in right_answer(app)
-    sound(next(b for b in app.button if "Measure" in b.label).click().run())
+    measure_now(app, monkeypatch)
     assert max(charts(app)["memory"]["bars"]["end"][1:]) < 0.1
 
 
@@ -269,7 +292,7 @@ def test_training():
     frames = np.array(cells["text"], float).reshape(-1, 8, 8)
     assert frames[0].max() < 0.3 and frames[-1].argmax(axis=1).tolist() == list(range(8))[::-1]
     assert "Lower loss" in right_answer(app) and "race_loss" not in charts(app)
-    sound(next(b for b in app.button if "race" in b.label).click().run())
+    without_errors(next(b for b in app.button if "race" in b.label).click().run())
     assert set(charts(app)["race_loss"]["points"]["line"]) == {0, 1, 2}
 
 
@@ -288,18 +311,18 @@ def test_exercises():
 
 
 def test_a_timing_that_makes_no_sense_says_so_and_can_be_taken_again(monkeypatch):
-    service.forget("cost")
+    work_queue.forget("cost")
     monkeypatch.setattr(measure, "time_attention", lambda n: 1 / n)
-    app = sound(visit("cost").button(key="measure").click().run())
+    app = without_errors(visit("cost").button(key="measure").click().run())
     assert "server was busy" in prose(app)
     monkeypatch.setattr(measure, "time_attention", lambda n: n * n / 1e9)
-    sound(app.button(key="again").click().run())
+    without_errors(app.button(key="again").click().run())
     assert "server was busy" not in prose(app) and "slope 2.00" in prose(app)
-    service.forget("cost")
+    work_queue.forget("cost")
 
 
 def test_images():
-    app, layers = visit("images"), recording("cat").layers
+    app, layers = visit("images"), load_recording("cat").layers
     row, column = samples.PHOTOS["cat"]
     looks = layers["self8"].weights().mean(axis=0)[row * 22 + column].reshape(15, 22)
     assert divmod(int(looks[:, 13:].argmax()), 9) in [(r, c) for r in (5, 6, 7) for c in (2, 3)]
@@ -310,18 +333,24 @@ def test_images():
 
 
 def test_speech():
-    app, study = visit("speech"), recording("en")
+    app, recording = visit("speech"), load_recording("english")
     assert app.text[0].value == "The cat sat on the mat because it was tired."
     misheard = visit("speech", "ja").text[0].value
-    assert misheard == np.load(ROOT / "tests/data/media.npz")["ja-text"] and "疲れ" not in misheard
+    assert (
+        misheard == np.load(ROOT / "tests/data/media.npz")["japanese-text"]
+        and "疲れ" not in misheard
+    )
     assert "“**you**”" in prose(app) and "nobody said" in right_answer(app)
-    heads = [study.layers[f"cross{layer}"].weights(head) for layer, head in study.facts["aligned"]]
+    heads = [
+        recording.layers[f"cross{layer}"].weights(head)
+        for layer, head in recording.outputs["alignment_heads"]
+    ]
 
     def in_order(weights):  # the last token is the full stop, which is not spoken
         return (np.diff(weights[..., :-1, :].argmax(axis=-1)) > 0).all(axis=-1)
 
     assert len(heads) == 6 and in_order(np.mean(heads, axis=0))
-    assert in_order(study.layers["cross2"].weights()[[0, 1, 3, 4, 5]]).mean() < 0.5
+    assert in_order(recording.layers["cross2"].weights()[[0, 1, 3, 4, 5]]).mean() < 0.5
 
 
 def test_proteins():

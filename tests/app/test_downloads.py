@@ -2,22 +2,25 @@
 
 import errno
 import threading
+from collections import OrderedDict
 
 import pytest
 from huggingface_hub import file_download
 
-from attn_app.models import service
+from attn_app.inference import downloads, models, work_queue
 from attn_core.pretrained import load
+from attn_core.pretrained.catalog import ModelSpec
 from attn_core.pretrained.checkpoint import Checkpoint
 from attn_core.pretrained.text_model import TextModel
 from tests.support.hub import CHECKPOINTS, local_hub
-from tests.support.pages import charts, prose, sound, visit
+from tests.support.pages import charts, prose, visit, without_errors
 
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
-    for store in ("_results", "_loaded", "_downloads"):
-        monkeypatch.setattr(service, store, type(getattr(service, store))())
+    monkeypatch.setattr(work_queue, "_results", OrderedDict())
+    monkeypatch.setattr(models, "_loaded", {})
+    monkeypatch.setattr(downloads, "_downloads", {})
     with local_hub(monkeypatch, tmp_path) as running:
         yield running
 
@@ -27,7 +30,7 @@ def ask(text="the owl sleeps", **query):
 
 
 def download(app):
-    return sound(app.button(key="download-text").click().run())
+    return without_errors(app.button(key="download-text").click().run())
 
 
 def shows_the_recording(app):
@@ -55,15 +58,17 @@ def test_nothing_is_downloaded_until_the_learner_asks_and_heads_never_rerun(hub,
     assert shows_the_recording(app) and not hub.asked
     assert charts(download(app))["heatmap"]["cells"]["column"][:2] == ["the", "owl"]
     for head in range(-1, 4):
-        sound(next(box for box in app.selectbox if box.label == "Head").set_value(head).run())
+        without_errors(
+            next(box for box in app.selectbox if box.label == "Head").set_value(head).run()
+        )
     assert len(runs) == 1
-    sound(next(b for b in app.button if "head shown" in b.label).click().run())
+    without_errors(next(b for b in app.button if "head shown" in b.label).click().run())
     assert charts(app)["some_off"]["bars"] != charts(app)["all_on"]["bars"] and len(runs) == 2
 
 
 def test_the_recorded_examples_need_no_hub(hub):
     app = visit("explorer", model="distilgpt2")
-    sound(next(b for b in app.button if "5 best" in b.label).click().run())
+    without_errors(next(b for b in app.button if "5 best" in b.label).click().run())
     assert "some_off" in charts(app) and not hub.asked
 
 
@@ -75,7 +80,7 @@ def test_the_samples_need_no_hub_and_other_layers_ask_first(hub, name, unrecorde
     usual, asking = visit(name), visit(name, **unrecorded)
     assert not usual.info and charts(asking) == charts(usual) and not hub.asked
     hub.status = 418
-    failed = sound(asking.button(key="download-own").click().run())
+    failed = without_errors(asking.button(key="download-own").click().run())
     assert "cannot be reached" in failed.warning[0].value and charts(failed) == charts(usual)
 
 
@@ -100,7 +105,7 @@ def test_a_damaged_file_can_be_downloaded_again(hub, tmp_path):
     next(tmp_path.rglob("snapshots/*/model.safetensors")).write_bytes(b"half")
     app = ask()
     assert "damaged" in app.warning[0].value and shows_the_recording(app)
-    assert not shows_the_recording(sound(app.button(key="again-text").click().run()))
+    assert not shows_the_recording(without_errors(app.button(key="again-text").click().run()))
 
 
 @pytest.mark.parametrize(
@@ -122,29 +127,29 @@ def test_one_token_or_many_stay_text(hub, view, text):
 
 def test_visitors_who_ask_at_once_share_one_download_and_one_run(hub):
     hub.open.clear()
-    jobs = [service.download("some/model") for _ in range(3)]
+    jobs = [downloads.start(ModelSpec("some/model", "", 0)) for _ in range(3)]
     hub.open.set()
     assert jobs[0] is jobs[2] and jobs[0].finished.wait(30) and not jobs[0].error
     assert hub.asked.count(("GET", "model.safetensors")) == 1
     runs = []
-    work = lambda: runs.append(1) or memoryview(bytes(service.CACHE_BYTES // 3 + 1))  # noqa: E731
-    visitors = [threading.Thread(target=service.compute, args=("same", work)) for _ in range(5)]
+    work = lambda: runs.append(1) or memoryview(bytes(work_queue.CACHE_BYTES // 3 + 1))  # noqa: E731
+    visitors = [threading.Thread(target=work_queue.compute, args=("same", work)) for _ in range(5)]
     [visitor.start() for visitor in visitors], [visitor.join() for visitor in visitors]
     assert len(runs) == 1
-    service.compute("second", work), service.compute("third", work)
-    assert service.remembered("same") is None and service.remembered("third")
+    work_queue.compute("second", work), work_queue.compute("third", work)
+    assert work_queue.cached("same") is None and work_queue.cached("third")
 
 
 def test_the_cache_lesson_writes_with_a_real_decoder(hub):
     app = visit("kv-cache", text="the owl")
-    sound(app.button(key="download-write").click().run())
+    without_errors(app.button(key="download-write").click().run())
     without, kept = (element.value for element in app.text)
     assert without == kept and len(kept) > len("the owl")
 
 
 def test_a_typed_name_is_downloaded_only_if_it_is_a_text_model(hub, monkeypatch):
     monkeypatch.setattr(Checkpoint, "settings", lambda _: {"model_type": "whisper"})
-    job = service.download("some/whisper")
+    job = downloads.start(ModelSpec("some/whisper", "", 0))
     assert job.finished.wait(30) and job.error.kind == "family" and not hub.asked
 
 

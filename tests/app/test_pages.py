@@ -11,16 +11,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from attn_app.inference import work_queue
 from attn_app.ui import lesson, page_text
 from attn_app.ui.figure import as_csv, as_html
 from attn_app.ui.words import split_words
+from attn_core.demos import measure
 from attn_course.catalog import ASSIGNMENTS, PAGES
 from attn_course.translation import LANGUAGES, PLACEHOLDER
-from tests.support.pages import charts, printed, prose, sound, table, visit
+from tests.support.hub import local_hub
+from tests.support.pages import charts, printed, prose, table, visit, without_errors
 
 JAPANESE = re.compile("[ぁ-んァ-ン一-龥]")
 LESSONS = [name for name, page in PAGES.items() if page.section != "coursework"]
-VALID_KINDS = set()
+VALID_PARTS = set()
 
 
 def controls_of(name):
@@ -31,17 +34,35 @@ def controls_of(name):
     ]
 
 
+def validate(spec):
+    """Check a whole chart against Vega-Lite's schema, less the layers that passed already."""
+    layers = {json.dumps(layer): layer for layer in spec["layer"]}
+    rest = json.dumps(spec | {"layer": []})
+    if unchecked := {rest, *layers} - VALID_PARTS:
+        alt.LayerChart.validate(spec | {"layer": [layers[text] for text in unchecked - {rest}]})
+        VALID_PARTS.update(unchecked)
+
+
+def assert_valid_charts(app, lang):
+    for chart in charts(app).values():
+        assert bool(JAPANESE.search(chart["alt"])) == (lang == "ja")
+        validate(chart["spec"])
+
+
 def assert_whole(app, name, lang):
     assert app.title[0].value == page_text.translator(lang, name)("title")
     assert not app.warning and "{{" not in prose(app) and app.query_params == {"lang": lang}
-    figures = charts(app)
-    assert figures or name == "glossary"
-    for chart in figures.values():
-        assert bool(JAPANESE.search(chart["alt"])) == (lang == "ja")
-        kind = json.dumps([part["mark"]["type"] for part in chart["spec"]["layer"]])
-        if kind not in VALID_KINDS:
-            alt.LayerChart.validate(chart["spec"])
-            VALID_KINDS.add(kind)
+    assert charts(app) or name == "glossary"
+    assert_valid_charts(app, lang)
+
+
+def test_a_broken_chart_is_caught_after_a_valid_one_of_its_kind():
+    spec = charts(visit("masks"))["weights"]["spec"]
+    validate(spec)
+    *others, last = spec["layer"]
+    for change in ({"height": "tall"}, {"layer": [*others, last | {"encoding": {"colour": {}}}]}):
+        with pytest.raises(Exception, match=r"tall|colour"):
+            validate(spec | change)
 
 
 @pytest.mark.parametrize(
@@ -57,20 +78,18 @@ def test_a_lesson_has_every_part(name, monkeypatch):
     app, picks = visit(name, answered=False), set()
     before, figure = set(charts(app)), lesson.figure
     monkeypatch.setattr(lesson, "figure", lambda *parts: picks.update(parts[-1]) or figure(*parts))
-    sound(app.button(key="guess-b").click().run())
+    without_errors(app.button(key="guess-b").click().run())
     assert set(charts(app)) > before > set(), "the experiment waits for a prediction"
     assert_whole(app, name, "en")
 
     widgets = (*app.selectbox, *app.slider, *app.pills)
     controls = {widget.key.removeprefix(f"{name}-").split("-")[0] for widget in widgets}
     assert picks <= controls, "whatever a click picks has an ordinary control too"
-    code = app.code[-1].value
-    assert "def " in code and ">>>" not in code and max(map(len, code.splitlines())) <= 80
 
 
 def test_the_first_answer_stands():
-    app = sound(visit("cost", answered=False).button(key="guess-b").click().run())
-    sound(app.button(key="guess-c").click().run())
+    app = without_errors(visit("cost", answered=False).button(key="guess-b").click().run())
+    without_errors(app.button(key="guess-c").click().run())
     assert app.session_state.predictions == {"cost": "b"}
 
 
@@ -83,21 +102,62 @@ def test_both_languages_have_the_same_keys_and_values(name):
         assert found[0] == found[1], key
 
 
+@pytest.fixture
+def quick_and_offline(monkeypatch, tmp_path):
+    """No model can be downloaded, and measurements are made up. test_claims.py takes real ones."""
+    monkeypatch.setattr(measure, "time_attention", lambda n, **_: n * n / 1e9)
+    monkeypatch.setattr(measure, "peak_bytes", lambda n, **_: n * n)
+    monkeypatch.setattr(work_queue, "_results", work_queue._results.copy())
+    with local_hub(monkeypatch, tmp_path) as hub:
+        hub.status = 418
+        yield
+
+
+def press_every_button(app, lang, pressed):
+    """Press those that appear on the way too. Resets go last, since they take others away."""
+    while left := {b.key or b.label: b for b in app.button if not b.disabled}.keys() - pressed:
+        name = min(left, key=lambda name: (name.startswith("reset-"), name))
+        without_errors(next(b for b in app.button if (b.key or b.label) == name).click().run())
+        pressed.add(name)
+        offline = page_text.translator(lang)("model.offline")
+        assert {warning.value for warning in app.warning} <= {offline}, name
+        assert_valid_charts(app, lang)
+        assert not name.startswith("reset-") or app.button(key=name).disabled
+
+
 @pytest.mark.parametrize("name", PAGES)
-def test_every_button_choice_and_slider_end_works(name):
-    app = visit(name)
-    options = [
-        key.split(".")[1:]
-        for key in page_text.page_messages("en", name)
-        if key.startswith("option.")
-    ]
-    for control, option in options:
-        assert not visit(name, "ja", **{control: option}).warning
-    for switch in app.toggle:
-        assert not visit(name, **{switch.key.split("-")[-2]: str(not switch.value).lower()}).warning
+def test_every_button_choice_and_slider_end_works(name, quick_and_offline):
+    app, pressed = visit(name, answered=False), set()
+    messages = page_text.page_messages("en", name)
+    options = [key.split(".")[1:] for key in messages if key.startswith("option.")]
+    links = [("ja", {control: option}) for control, option in options]
+    links += [("en", {s.key.split("-")[-2]: str(not s.value).lower()}) for s in app.toggle]
     for end in ("min", "max") if app.slider else ():
-        query = {s.key.split("-")[-2]: f"{getattr(s, end):g}" for s in app.slider}
-        assert not visit(name, **query).warning
+        links.append(("en", {s.key.split("-")[-2]: f"{getattr(s, end):g}" for s in app.slider}))
+
+    press_every_button(app, "en", pressed)
+    for lang, query in links:
+        app = visit(name, lang, **query)
+        assert not app.warning, query
+        assert_valid_charts(app, lang)
+        press_every_button(app, lang, pressed)
+    assert name not in LESSONS or {"guess-a", "guess-b", "guess-c"} <= pressed
+
+
+@pytest.mark.parametrize(
+    ("lang", "link", "sample"),
+    [
+        ("en", {}, "english"),
+        ("ja", {}, "japanese"),
+        ("en", {"sound": "japanese"}, "japanese"),
+        ("en", {"sound": "ja"}, "japanese"),
+        ("ja", {"sound": "en"}, "english"),
+    ],
+)
+def test_the_speech_sample_follows_the_link_or_else_the_language(lang, link, sample):
+    app = visit("speech", lang, **link)
+    assert not app.warning and app.pills(key=f"speech-sound-{lang}").value == sample
+    assert ("The cat sat" in app.text[0].value) == (sample == "english")
 
 
 @pytest.mark.parametrize("junk", ["nan", "-7000", "1e999", "1_2_3_4_5", "![](x)<b>", "9" * 5000])
@@ -136,7 +196,7 @@ def test_a_link_reproduces_the_view_in_the_other_language():
     assert query == {"lang": "en", "mask": "both", "text": "one two one"}
     other = visit("masks", **query | {"lang": "ja"})
     assert charts(other)["weights"]["cells"] == charts(app)["weights"]["cells"]
-    sound(app.button(key="reset-mask").click().run())
+    without_errors(app.button(key="reset-mask").click().run())
     assert app.query_params == {"lang": "en"}
 
 

@@ -16,16 +16,15 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 
-from attn_app.media import samples
+from attn_app.inference import samples, work_queue
+from attn_app.inference.recording import RecordedLayer
 from attn_app.media.audio import as_wav, read_audio
 from attn_app.media.errors import UploadError
 from attn_app.media.photo import read_photo
 from attn_app.media.sequence import read_fasta, read_sequence
-from attn_app.media.study import Layer
-from attn_app.models import service
 from attn_app.ui.page_text import translator
 from attn_course.translation import LANGUAGES
-from tests.support.pages import charts, prose, sound, visit
+from tests.support.pages import charts, prose, visit, without_errors
 
 CAT = samples.photo("cat").resize((150, 100))
 UBIQUITIN = samples.structure("ubiquitin").sequence
@@ -231,7 +230,7 @@ def test_a_corrupted_file_is_read_or_refused(data):
 
 
 def upload(app, name, data, mime):
-    return sound(app.file_uploader[0].set_value((name, data, mime)).run())
+    return without_errors(app.file_uploader[0].set_value((name, data, mime)).run())
 
 
 def test_a_silent_recording_is_explained_and_its_file_is_let_go(whisper, monkeypatch):
@@ -249,7 +248,7 @@ def test_a_photo_of_any_shape_is_drawn(dinov2, size):
 
 
 def test_a_long_recording_is_paged_and_moving_about_runs_no_model(whisper, monkeypatch):
-    speech = np.concatenate([samples.sound("ja")] * 2)
+    speech = np.concatenate([samples.sound("japanese")] * 2)
     app = upload(
         visit("speech", sound="own"),
         "a.wav",
@@ -257,9 +256,9 @@ def test_a_long_recording_is_paged_and_moving_about_runs_no_model(whisper, monke
         "audio/wav",
     )
     first = charts(app)["cross"]["labels"]["text"]
-    monkeypatch.setattr(service, "_results", type(service._results)())
-    monkeypatch.setattr(service, "compute", pytest.fail)
-    sound(app.slider(key="speech-start-en").set_value(2).run())
+    monkeypatch.setattr(work_queue, "_results", type(work_queue._results)())
+    monkeypatch.setattr(work_queue, "compute", pytest.fail)
+    without_errors(app.slider(key="speech-start-en").set_value(2).run())
     assert len(first) == 2 + 30 and charts(app)["cross"]["labels"]["text"][2:-2] == first[4:]
     assert len(charts(app)["frames"]["rows"]["i"]) == 400
 
@@ -267,7 +266,7 @@ def test_a_long_recording_is_paged_and_moving_about_runs_no_model(whisper, monke
 def test_a_refusal_goes_once_it_has_been_seen():
     app = upload(visit("proteins", protein="own"), "a.fa", b"atggcgtacgttagc", "text/plain")
     assert "DNA" in app.warning[0].value and "sample: Ubiquitin" in prose(app)
-    assert not sound(app.run()).warning
+    assert not without_errors(app.run()).warning
 
 
 def test_an_own_protein_has_no_truth_unless_it_is_a_sample(esm):
@@ -282,13 +281,13 @@ def test_an_own_protein_has_no_truth_unless_it_is_a_sample(esm):
 
 @pytest.mark.parametrize("name", READERS)
 def test_a_session_does_not_keep_a_pages_arrays(name, monkeypatch):
-    made, weights = [], Layer.weights
+    made, weights = [], RecordedLayer.weights
 
     def watched(*args):
         made.append(weakref.ref(result := weights(*args)))
         return result
 
-    monkeypatch.setattr(Layer, "weights", watched)
+    monkeypatch.setattr(RecordedLayer, "weights", watched)
     app = visit(name)
     monkeypatch.delitem(sys.modules, "__main__")  # the last page that anyone ran
     gc.collect()

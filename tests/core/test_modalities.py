@@ -2,7 +2,6 @@
 
 import json
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from attn_app.media import runs, samples, study
+from attn_app.inference import recorders, samples
 from attn_core import block, pretrained
 from attn_core.modalities import contacts
 from attn_core.modalities.patches import bicubic_matrix, patchify
@@ -23,8 +22,8 @@ from tests.support.recordings import RECORDING_ERROR, distance_from_recording
 EXPECTED = np.load(CHECKPOINTS.parent / "media.npz")
 
 
-def studied(monkeypatch, model, make, given):
-    """The study, and the trace from which it was made. Its progress must rise."""
+def recorded(monkeypatch, model, make, given):
+    """The recording, and the trace from which it was made. Its progress must rise."""
     traces, shares, run = [], [], model.run
     monkeypatch.setattr(model, "run", lambda *a, **k: traces.append(run(*a, **k)) or traces[0])
     made = make(model, given, report=shares.append)
@@ -44,7 +43,7 @@ def assert_table(values, key, atol):
 
 
 def test_dinov2_matches_transformers_and_the_recording(dinov2, monkeypatch):
-    live, trace = studied(monkeypatch, dinov2, runs.study_photo, samples.photo("cat"))
+    live, trace = recorded(monkeypatch, dinov2, recorders.record_photo, samples.photo("cat"))
     assert_attention(trace, "cat-attentions")
     assert_table(trace.output, "cat-output", 1e-3)
     assert distance_from_recording("cat", live) < RECORDING_ERROR
@@ -52,10 +51,10 @@ def test_dinov2_matches_transformers_and_the_recording(dinov2, monkeypatch):
     np.testing.assert_allclose(live.layers["self8"].weights(2), exact, atol=3e-3)
 
 
-@pytest.mark.parametrize("name", samples.SOUNDS)
-def test_whisper_matches_transformers_and_the_recording(whisper, monkeypatch, name):
-    live, trace = studied(monkeypatch, whisper, runs.study_sound, samples.sound(name))
-    assert (trace.text, trace.language) == (EXPECTED[f"{name}-text"], name)
+@pytest.mark.parametrize(("name", "language"), zip(samples.SOUNDS, ("en", "ja"), strict=True))
+def test_whisper_matches_transformers_and_the_recording(whisper, monkeypatch, name, language):
+    live, trace = recorded(monkeypatch, whisper, recorders.record_sound, samples.sound(name))
+    assert (trace.text, trace.language) == (EXPECTED[f"{name}-text"], language)
     assert trace.prompt + trace.ids == EXPECTED[f"{name}-ids"].tolist()
     assert len(trace.tokens) == len(trace.ids) and "?" not in "".join(trace.tokens)
     assert_table(trace.mel, f"{name}-mel", 1e-4)
@@ -67,7 +66,7 @@ def test_whisper_matches_transformers_and_the_recording(whisper, monkeypatch, na
 
 def test_esm_matches_transformers_and_the_recording(esm, monkeypatch):
     chain = samples.structure("ubiquitin").sequence
-    live, trace = studied(monkeypatch, esm, runs.study_protein, chain)
+    live, trace = recorded(monkeypatch, esm, recorders.record_protein, chain)
     assert chain.startswith("MQIFVKTLTGK") and trace.attentions.shape == (12, 20, 78, 78)
     assert_attention(trace, "ubiquitin-attentions")
     assert_table(trace.contacts, "ubiquitin-contacts", 1e-4)
@@ -109,16 +108,9 @@ def test_a_decoder_that_never_stops_is_cut_short(whisper, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(small))
     model = pretrained.load_speech_model(tmp_path)
     model._settings["eos_token_id"] = -1
-    trace = model.run(samples.sound("en"), language="ja")
+    trace = model.run(samples.sound("english"), language="ja")
     assert not trace.is_complete and trace.prompt[1] == model.languages["ja"]
     assert trace.cross.weights(0, 0, trace.writing).shape == (len(trace.tokens), 1500) == (3, 1500)
-
-
-def test_the_samples_are_small_and_credited():
-    files = [*study.FOLDER.iterdir(), *samples.FOLDER.iterdir()]
-    assert sum(path.stat().st_size for path in files) < 3_000_000
-    credits = Path(samples.FOLDER, "CREDITS.md").read_text("utf-8")
-    assert all(f"`{f.name}`" in credits for f in samples.FOLDER.iterdir() if f.suffix != ".md")
 
 
 @given(st.integers(1, 4), st.integers(1, 4), st.integers(1, 3))

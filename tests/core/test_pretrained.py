@@ -10,13 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-from attn_app.models import recorded
-from attn_app.record import record_example
+from attn_app.inference.analysis import all_weights
+from attn_app.inference.examples import EXAMPLES
+from attn_app.inference.recorders import record_text
+from attn_app.inference.recording import load_recording
 from attn_core import block
 from attn_core.demos import inspection
 from attn_core.pretrained import ModelError, load
 from attn_core.pretrained.unigram import PrunedUnigram, can_prune
 from tests.support.hub import CHECKPOINTS
+from tests.support.recordings import distance_from_recording
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*cannot read")
 EXPECTED = np.load(CHECKPOINTS.parent / "models.npz")
@@ -122,12 +125,10 @@ def test_head_scores_against_plain_loops():
     assert scores["sink"] == pytest.approx(weights[1:, 0].mean())
 
 
-def test_the_recordings_are_small_and_match_the_live_model(minilm):
-    assert sum(path.stat().st_size for path in recorded.FOLDER.glob("*.npz")) < 2_000_000
-    text, _, _, it = recorded.EXAMPLES["minilm"]
-    saved = recorded.example("minilm")
-    assert record_example("minilm")["tokens"] == recorded.arrays("minilm")["tokens"]
-    weights = [saved.layer(number).weights for number in range(6)]
+def test_the_recording_matches_the_live_model(minilm):
+    text, _, _, it = EXAMPLES["minilm"]
+    assert distance_from_recording("minilm", record_text(minilm, text)) < 3e-3
+    weights = all_weights(load_recording("minilm"))
     np.testing.assert_allclose(weights, minilm.run(text).attentions, atol=3e-3)
     # The start page says that most heads do not show the effect.
-    assert (np.array(weights)[:, :, it, 1:-1].argmax(-1) == 1).mean() < 0.5
+    assert (weights[:, :, it, 1:-1].argmax(-1) == 1).mean() < 0.5

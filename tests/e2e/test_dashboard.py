@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 import pytest
 
-from attn_app.media import samples
+from attn_app.inference import samples
 from attn_app.ui.page_text import translator
 from attn_course.catalog import ASSIGNMENTS, PAGES
 from tests.support.browser import expect, settle

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attn_app.media import samples
+from attn_app.inference import samples
 from attn_core.pretrained import load_image_model, load_protein_model, load_speech_model
 from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL
 from tests.reference.media_oracle import photo_oracle, protein_oracle, sound_oracle
@@ -22,7 +22,7 @@ def compare(name, theirs, **ours):
     gaps = {part: np.abs(value - theirs[part][: len(value)]).max() for part, value in ours.items()}
     print(f"{name:12}", *(f"{part} {gap:.1e} " for part, gap in gaps.items()))
     failed |= any(gap > 1e-4 for part, gap in gaps.items() if part not in ("output", "mel"))
-    if name in ("cat", "en", "ja", "ubiquitin"):
+    if name in ("cat", "english", "japanese", "ubiquitin"):
         for part, value in theirs.items():
             # In every layer, one late query of the last head: it depends on all before it.
             thin = {4: np.s_[:, -1, -2], 2: np.s_[:200:9, ::7]}.get(value.ndim, ())
@@ -38,7 +38,7 @@ for name, photo in (photos | {"tall": photos["cat"].resize((60, 900))}).items():
 model, oracle = load_speech_model(SPEECH_MODEL.name), sound_oracle()
 sounds = {name: samples.sound(name) for name in (*samples.SOUNDS, "silence")}
 noise = np.random.default_rng(0).normal(0, 0.02, 480_000).astype(np.float32)
-sounds["30 s, noisy"] = np.resize(np.pad(sounds["en"], (0, 60_000)), 480_000) + noise
+sounds["30 s, noisy"] = np.resize(np.pad(sounds["english"], (0, 60_000)), 480_000) + noise
 for name, sound in sounds.items():
     trace, theirs = model.run(sound), oracle(sound)
     print(trace.text)

@@ -5,9 +5,10 @@ import warnings
 
 import numpy as np
 
-from attn_app.media.runs import study_samples
-from attn_app.models.recorded import arrays
-from attn_app.record import record_context, record_example, record_heads
+from attn_app.inference.record import (
+    SAMPLE_LAYERS,
+    record_all,
+)
 from attn_core.pretrained import load
 from attn_core.pretrained.catalog import TEXT_MODELS
 from tests.reference.oracle import TEXTS, expected, open_model, text_of_length
@@ -30,24 +31,9 @@ for spec in TEXT_MODELS.values():
     )
     failed |= max(gaps) > 1e-4
 
-
-def same(saved, live):
-    if isinstance(live, np.ndarray):
-        return np.allclose(saved, live, rtol=2e-3, atol=2e-3)
-    if isinstance(live, list | tuple):
-        return len(saved) == len(live) and all(map(same, saved, live))
-    return abs(saved - live) < 1e-4 if isinstance(live, float) else saved == live
-
-
-for name, live in (
-    {key: record_example(key) for key in TEXT_MODELS}
-    | {"context": record_context(), "heads": record_heads()}
-).items():
-    stale = [key for key in live if not same(arrays(name)[key], live[key])]
-    print(f"recorded {name}:", stale or "matches the live model")
-    failed |= bool(stale)
-for name, live in study_samples():
-    gap = distance_from_recording(name, live)
+for name, live in record_all():
+    is_quantized = name in SAMPLE_LAYERS
+    gap = distance_from_recording(name, live, atol=0.02 if is_quantized else 2e-3)
     print(f"recorded {name}: weights within {gap:.3f} of the live model's")
-    failed |= gap > RECORDING_ERROR
+    failed |= gap > (RECORDING_ERROR if is_quantized else 4e-3)
 sys.exit(int(failed))

@@ -1,10 +1,13 @@
 """Open a page of the dashboard without a browser."""
 
 import json
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from attn_app.main import page_script
@@ -14,16 +17,18 @@ ROOT = Path(__file__).parents[2]
 
 def visit(name, /, lang="en", answered=True, **query):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
-    if "-" in name:
-        app.run()  # until then, AppTest guesses a page's path from its file name
+    # Otherwise each AppTest scans every installed package, which takes longer than the page.
+    app._bidi_component_manager = BidiComponentManager()
+    if "-" in name:  # before a first run, AppTest guesses a page's path from its file name
+        app.switch_page(str(page_script("glossary").relative_to(ROOT))).run()
     if answered:
         app.session_state.predictions = {name: "a"}
     app.switch_page(str(page_script(name).relative_to(ROOT)))
     app.query_params.update(lang=lang, **query)
-    return sound(app.run())
+    return without_errors(app.run())
 
 
-def sound(app):
+def without_errors(app):
     assert not app.exception, (app.exception[0].message, app.exception[0].stack_trace)
     return app
 
@@ -61,3 +66,14 @@ def curve(chart, name):
 def prose(app):
     kinds = (app.markdown, app.caption, app.info, app.warning, app.error)
     return "\n".join(element.value for kind in kinds for element in kind)
+
+
+@contextmanager
+def tracing_calls():
+    """Collect the code of every function that pages call meanwhile. Each runs in a new thread."""
+    called, before = set(), threading.gettrace()
+    threading.settrace(lambda frame, *_: called.add(frame.f_code))
+    try:
+        yield called
+    finally:
+        threading.settrace(before)
