@@ -5,6 +5,7 @@ import re
 import secrets
 import shutil
 import tomllib
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -77,9 +78,9 @@ class Course:
             return InputError(translate(lang, f"course.{why}", file=path, **values))
 
         try:
-            given = tomllib.loads(
-                "\n".join(decode(path.read_bytes()).rstrip("\x1a\0").splitlines())
-            )
+            # NFKC mends the wide letters and the no-break spaces that typing and pasting leave.
+            text = unicodedata.normalize("NFKC", decode(path.read_bytes())).rstrip("\x1a\0")
+            given = tomllib.loads("\n".join(text.splitlines()))
         except (OSError, ValueError) as error:
             raise refuse("settings", reason=error) from None
         if given.get("lang") in LANGUAGES:

@@ -112,6 +112,7 @@ def test_classrooms_rows_of_dates_and_points_are_no_students():
         ["Thu 04/02/2026 13:05"],
         ["13:05 2/4/2026", "0:00 13/4/2026"],
         ["02.04.2026 13:05"],
+        ["46114.545138889"],
     ],
 )
 def test_times_as_people_write_them(cells):

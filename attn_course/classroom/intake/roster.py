@@ -31,7 +31,7 @@ class Roster:
         named = [column for column in named if column not in table.columns(ASSIGNMENT_HEADING)]
         self.identity_columns = named or self._unlabelled_columns()
         rows = (row for row in table.rows if self.lms.is_student(table, row))
-        self.people = {row: name for row in rows if (name := self._name(row))}
+        self.people = {row: name for row in rows if normalise(name := self._name(row))}
 
         self._by_text: dict[str, set[int]] = defaultdict(set)
         self._by_id: dict[str, set[int]] = defaultdict(set)

@@ -47,6 +47,8 @@ def take_in(
     roster = times = None
     if inputs.roster:
         roster = Roster(read_spreadsheet(inputs.roster, course.lang, inputs.encoding))
+        if not roster.people:
+            raise InputError(course.t("tables.empty", file=roster.table.name))
     if inputs.timestamps:
         table = Roster(read_spreadsheet(inputs.timestamps, course.lang, inputs.encoding))
         times = read_times(table, course, inputs.time_column, inputs.date_order)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from attn_course.classroom.course import Course, first_few
 from attn_course.classroom.intake.roster import Roster
@@ -13,7 +13,8 @@ from attn_course.classroom.times import DATE_ORDERS, is_dotted, parse_time
 from attn_course.errors import InputError
 from attn_course.files.spreadsheets import Spreadsheet
 
-_CLOCK = re.compile(r"\d:\d\d|\d時")
+_SERIAL = re.compile(r"^[45]\d{4}[.,]\d+$")  # a time in Excel that has lost its format
+_CLOCK = re.compile(rf"\d:\d\d|\d時|{_SERIAL.pattern}")
 _HAND_IN = re.compile(r"(?i)submi|handed|turned|upload|receiv|abgabe\)|提出")
 _OTHER_TIME = re.compile(
     r"(?i)\b(due|deadline|allow\w*|cut-?off|open\w*|clos\w+|start\w*|until|unlock|lock|extension"
@@ -138,6 +139,9 @@ def _time_column(roster: Roster, course: Course, heading: str | None) -> int:
 def _time_text(table: Spreadsheet, row: int, column: int) -> str:
     """Return a cell's time, with the date before it if that has a column of its own."""
     text = table.cell(row, column)
+    if _SERIAL.match(text):
+        seconds = round(float(text.replace(",", ".")) * 86400)
+        return str(datetime(1899, 12, 30) + timedelta(seconds=seconds))
     if column and re.fullmatch(r"(?i)[\d:]+( ?[ap]m)?", text):
         return f"{table.cell(row, column - 1).removesuffix(' 00:00:00')} {text}"
     return text
