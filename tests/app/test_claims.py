@@ -23,6 +23,8 @@ from tests.support.pages import (
     without_errors,
 )
 
+pytestmark = pytest.mark.slow
+
 WORKED = json.loads((ROOT / "tests/data/worked-examples.json").read_text("utf-8"))
 
 

@@ -15,6 +15,8 @@ from attn_core.pretrained.text_model import TextModel
 from tests.support.hub import CHECKPOINTS, local_hub
 from tests.support.pages import charts, prose, visit, without_errors
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):

@@ -65,6 +65,7 @@ def test_a_broken_chart_is_caught_after_a_valid_one_of_its_kind():
             validate(spec | change)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "lang"),
     [(name, lang) for name in PAGES for lang in LANGUAGES if lang == "ja" or name not in LESSONS],
@@ -125,6 +126,7 @@ def press_every_button(app, lang, pressed):
         assert not name.startswith("reset-") or app.button(key=name).disabled
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PAGES)
 def test_every_button_choice_and_slider_end_works(name, quick_and_offline):
     app, pressed = visit(name, answered=False), set()

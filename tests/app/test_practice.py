@@ -21,6 +21,7 @@ def reply_of(name, function):
     return wire.dumps([{}, *({"value": function(*a, **k), "after": []} for a, k in calls)]).decode()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", EXERCISES)
 def test_a_right_answer_makes_the_right_table(name):

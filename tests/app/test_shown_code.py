@@ -39,6 +39,7 @@ def not_run(shown, called):
     return {name for name, tree in shown.items() if tree not in ran}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LESSONS)
 def test_every_shown_function_runs_or_is_said_to_be_recorded(name, monkeypatch):
     monkeypatch.setattr(work_queue, "_results", OrderedDict())

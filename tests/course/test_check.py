@@ -57,6 +57,7 @@ def test_the_plain_report(tmp_path, capsys):
     assert "PASS  attention_entropy" in out and "7 of 10 points" in out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "mistake"),
     [

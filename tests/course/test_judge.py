@@ -29,6 +29,7 @@ def judge(answer, seed=0):
 
 
 # One function's answers run together, so that they share the judge's cached imitations.
+@pytest.mark.slow
 @pytest.mark.parametrize(("mistake", "answer"), sorted(NAMED, key=lambda named: named[1][0]))
 def test_a_known_mistake_is_named_with_a_tiny_example(mistake, answer):
     for seed in SEEDS:
