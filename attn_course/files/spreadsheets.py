@@ -93,10 +93,11 @@ class Spreadsheet(ABC):
         widths = [sum(map(bool, row)) for row in self.cells[:30]]
         wide = [row for row, width in enumerate(widths) if 2 * width > max(widths)]
         counts = {row: _identity_headings(self.cells[row]) for row in wide}
-        first = next((row for row in wide if counts[row]), None)
+        usual = min(counts.values()) if len(wide) > 1 else 0  # a column of roles may say Student
+        first = next((row for row in wide if counts[row] > usual), None)
         if first is not None:
             # Some systems put a row of keys above the row of headings.
-            both = [row for row in (first, first + 1) if counts.get(row)]
+            both = [row for row in (first, first + 1) if counts.get(row, 0) > usual]
             return max(both, key=lambda row: (self.cells[row][0].startswith("#"), counts[row]))
         if len(wide) < 2:
             return -1
@@ -163,10 +164,9 @@ class ExcelFile(Spreadsheet):
     def __init__(self, name: str, data: bytes) -> None:
         self._data = data
         self._changes: dict[tuple[int, int], str | float] = {}
+        workbook = _workbook(data, data_only=True, read_only=True)
         sheets = {
-            sheet.title: [[*map(_as_text, row)] for row in sheet.iter_rows(values_only=True)]
-            for sheet in _workbook(data, data_only=True).worksheets
-            if sheet.sheet_state == "visible" and sheet.max_row * sheet.max_column <= MAX_CELLS
+            s.title: _sheet_cells(s) for s in workbook.worksheets if s.sheet_state == "visible"
         }
         title = max(sheets, key=lambda title: _is_promising(sheets[title]))
         super().__init__(name, title, sheets[title] or [[]])
@@ -183,7 +183,7 @@ class ExcelFile(Spreadsheet):
 
     def as_bytes(self) -> bytes:
         """Return the workbook, with its other sheets, formulas and styles."""
-        workbook, out = _workbook(self._data, data_only=False), io.BytesIO()
+        workbook, out = _workbook(self._data), io.BytesIO()
         for (row, column), value in self._changes.items():
             cell = workbook[self.form].cell(row + 1, column + 1)
             cell.value = value if value != "" else None
@@ -218,9 +218,11 @@ def parse_spreadsheet(
     if data.startswith(b"PK\3\4"):
         try:
             if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 10**8:
-                raise refuse("too_large", limit=MAX_TABLE_MB)
+                raise OverflowError
             table = ExcelFile(name, data)
-        except (InputError, ImportError):
+        except OverflowError:
+            raise refuse("too_many_cells", limit=MAX_CELLS) from None
+        except ImportError:
             raise
         except Exception:  # openpyxl has no error of its own for a damaged workbook
             raise refuse("unknown_form") from None
@@ -260,11 +262,22 @@ def _is_promising(cells: list[list[str]]) -> tuple[bool, bool]:
     return any(map(_identity_headings, cells[:30])), any(map(any, cells))
 
 
-def _workbook(data: bytes, data_only: bool) -> Any:
+def _workbook(data: bytes, **options: bool) -> Any:
     import openpyxl  # late, because `check` and the dashboard run without it
 
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-        return openpyxl.load_workbook(io.BytesIO(data), data_only=data_only)
+        return openpyxl.load_workbook(io.BytesIO(data), **options)
+
+
+def _sheet_cells(sheet: Any) -> list[list[str]]:
+    """Return a worksheet's values as text, or raise OverflowError past MAX_CELLS."""
+    sheet.reset_dimensions()  # the size that a file declares is often wrong
+    rows, count = [], 0
+    for row in sheet.iter_rows(min_row=1, min_col=1, values_only=True):
+        rows.append([*map(_as_text, row)])
+        if (count := count + len(row)) > MAX_CELLS:
+            raise OverflowError
+    return rows
 
 
 def _as_text(value: object) -> str:

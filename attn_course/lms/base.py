@@ -84,7 +84,7 @@ class LMS(ABC):
     assignment_heading: ClassVar[str] = (
         ""  # the id with which its gradebook ends an assignment's heading
     )
-    points_row: ClassVar[str] = r"(?i)points possible|points|max(imum)?( points)?|配点|満点"
+    points_row: ClassVar[str] = r"(?i)points( possible)?|max(imum)? (points|score)|配点|満点"
 
     @abstractmethod
     def uploads(self, download: Download) -> Iterator[Upload]:
@@ -127,9 +127,9 @@ class LMS(ABC):
         return True
 
     def is_student(self, table: Spreadsheet, row: int) -> bool:
-        """Say whether a row of the table is a student's."""
+        """Say whether a row of the table is a student's, and not one of points or totals."""
         first = next(filter(None, table.cells[row]))
-        return not first.startswith("#") and not re.fullmatch(self.points_row, first)
+        return not re.fullmatch(rf"{self.points_row}|total|average|mean|合計|平均", first)
 
     def grade_column(self, table: Spreadsheet) -> int | None:
         """Return the column for the scores, if the table is for one assignment only."""

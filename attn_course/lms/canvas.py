@@ -76,8 +76,8 @@ class Canvas(LMS):
 
     def is_student(self, table: Spreadsheet, row: int) -> bool:
         """Leave out the rows of points and of posting rules, and the test student."""
-        is_test = re.fullmatch(r"(?i)student, test|test student|", table.cell(row, 0))
-        return super().is_student(table, row) and not is_test
+        is_test = {"Student, Test", "Test Student"} & set(table.cells[row])
+        return bool(table.cell(row, self.id_column(table) or 0)) and not is_test
 
     def _readings(self, entry: ArchiveFile) -> list[Upload]:
         """Return the ways to cut a name. `team_1_42_900_a.py` is user 1's or user 42's."""
@@ -86,7 +86,7 @@ class Canvas(LMS):
             submitter = Submitter(f"anon_{found[2]}", "", self.name, found[2])
             return [Upload(submitter, entry, found[4], None, int(found[3] or 0), bool(found[1]))]
         readings = []
-        for start in range(len(text)):
+        for start in (cut.end() for cut in re.finditer("_", text[:300])):
             name = text[: start - 1]
             # Canvas closes up a number within a name, so only its last part can be one.
             if re.search(r"_\d+_|_(LATE|late)$", name):

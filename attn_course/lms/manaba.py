@@ -65,7 +65,7 @@ class Manaba(LMS):
             re.search(r"(?i)教員|担当|補助|管理|teach|instructor|^TA$", r) for r in roles
         )
         has_id = any(table.cell(row, column) for column in table.columns(_USER))
-        return super().is_student(table, row) and has_id and not is_staff
+        return has_id and not is_staff and not table.cell(row, 0).startswith("#")
 
     def grade_column(self, table: Spreadsheet) -> int | None:
         """Return the column 合計点."""

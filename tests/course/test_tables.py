@@ -39,13 +39,15 @@ def column(*cells):
     [
         "ida\nbob\n",
         "ida,Ida Lee,ida@email.example\nbob,Bob Kim,bob@email.example\n",
+        "ida,Student\nbob,Student\n",
+        "name,score\nida,1\nbob,2\nTotal,3\n",
         "ida;A;Tuesday\nbob;B;Friday\n",
         "login,mail\nida,ida@example.org\nbob,bob@example.org\n",
         "Kürzel,Nummer\nida,2026001\nbob,2026002\n",
         "Spring term,,\n\nname,room,seat\nida,1,2\nbob,1,3\n,,\n",
         workbook([["Spring term"], [], ["Name", "Number"], ["ida", 1], ["bob", 2]]),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_everyone_is_read_with_or_without_a_header(data):
     listed = roster(data)
@@ -169,3 +171,13 @@ def test_dates_in_a_workbook_and_in_a_column_of_their_own():
     expected = [datetime(2026, 4, 2)]
     assert times(workbook([["name", "time"], ["ann", datetime(2026, 4, 2, 9)]])) == expected
     assert times("name,date,time\nann,2026-04-02,9:00\n") == expected
+
+
+def test_no_student_is_taken_for_a_note():
+    assert names("name\nMax\n#17\n") == ["Max", "#17"]
+
+
+def test_a_workbook_with_too_many_cells_is_refused(monkeypatch):
+    monkeypatch.setattr("attn_course.files.spreadsheets.MAX_CELLS", 3)
+    with pytest.raises(InputError, match="the limit is 3 cells"):
+        roster(workbook([["name", "id"], ["ann", 1]]))
