@@ -13,7 +13,7 @@ from types import ModuleType
 from attn_core import __version__
 from attn_course.check import check_file
 from attn_course.classroom.course import MAX_SECONDS, Course
-from attn_course.errors import InputError
+from attn_course.errors import GraderFault, InputError
 from attn_course.lms import SYSTEMS
 from attn_course.runner.worker_client import WorkerLimits
 from attn_course.translation import LANGUAGES, translate
@@ -31,6 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(options.run(options) or 0)
     except InputError as error:
         print(error, file=sys.stderr)
+        return 2
+    except GraderFault as fault:
+        print(fault.describe(getattr(options, "lang", None) or _system_lang()), file=sys.stderr)
         return 2
     except OSError as error:
         print(translate(_system_lang(), "run.os_error", reason=error), file=sys.stderr)
@@ -57,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
         type=_up_to(MAX_SECONDS),
         default=WorkerLimits.seconds,
         metavar="SECONDS",
-        help="time allowed for one call (default: %(default)s)",
+        help="CPU time allowed for one call (default: %(default)s)",
     )
     check.set_defaults(run=lambda o: check_file(o.file, o.json, o.lang, _system_lang(), o.timeout))
 

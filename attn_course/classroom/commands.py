@@ -26,10 +26,12 @@ from attn_course.errors import InputError
 from attn_course.files.spreadsheets import read_spreadsheet
 from attn_course.files.storage import save
 from attn_course.runner import sandbox
+from attn_course.runner.worker_client import try_worker
 
 
 def init(folder: Path, lang: str) -> None:
     """Make a course, and release every built-in assignment in it."""
+    try_worker()  # first, since a half-made course would stand in the way of a second try
     course = Course.create(folder, lang)
     for name in ASSIGNMENTS:
         make_release(course, name)
@@ -62,7 +64,7 @@ def grade(
         for decision in log.decisions:
             print(_printable(decision), flush=True)
         if not sandbox.available():
-            print(course.t("run.unconfined"), file=sys.stderr)
+            print(sandbox.warning(course.lang), file=sys.stderr)
 
         with Gradebook(course, notebook) as gradebook:
             hidden = (inputs.source.resolve(),) if inputs.source else ()

@@ -8,13 +8,15 @@ import site
 import struct
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from attn_course.translation import translate
+
 SCRATCH_BYTES = 64 * 2**20
+KILLED = 128 + 9  # bubblewrap's exit code after a SIGKILL to its command
 _SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib")
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives")
 # An architecture's audit number, then its calls that make a process or a thread (clone, clone3,
@@ -23,18 +25,49 @@ _REFUSED = {
     "x86_64": (0xC000003E, (56, 435, 57, 58, 29, 64, 68, 319)),
     "aarch64": (0xC00000B7, (220, 435, 194, 190, 186, 279)),
 }
+_EXITS = {"x86_64": (60, 231), "aarch64": (93, 94)}  # exit and exit_group
+_decided: bool | None = None
+
+
+def available() -> bool:
+    """Say whether workers are confined."""
+    return refusal() is None if _decided is None else _decided
+
+
+def adopt_decision(confined: bool) -> None:
+    """Take over the parent process's answer, so that a failure here cannot lift the sandbox."""
+    global _decided
+    _decided = confined
 
 
 @cache
-def available() -> bool:
-    """Say whether bubblewrap works here. Many containers have it, yet forbid namespaces."""
-    if not shutil.which("bwrap") or platform.machine() not in _REFUSED:
-        return False
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        around([sys.executable, "-Sc", ""], Path(folder), [], []) as (command, descriptors),
-    ):
-        return not subprocess.run(command, pass_fds=descriptors, capture_output=True).returncode
+def refusal() -> tuple[str, str] | None:
+    """Return why bubblewrap cannot be used, as a key of the [sandbox] messages and a detail."""
+    if sys.platform != "linux" or platform.machine() not in _REFUSED:
+        return "unsupported", f"{platform.system()} {platform.machine()}"
+    if not shutil.which("bwrap"):
+        return "missing", ""
+    try:
+        # The folder exists only inside, so a full disk is not taken for a broken sandbox.
+        with around([python(), "-Sc", ""], Path("/attn-probe"), [], []) as (command, descriptors):
+            done = subprocess.run(command, pass_fds=descriptors, capture_output=True, timeout=60)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return "forbidden", str(error)[-300:]
+    said = " ".join(done.stderr.decode(errors="replace").split())[-600:]
+    return ("forbidden", said or f"exit code {done.returncode}") if done.returncode else None
+
+
+def warning(lang: str) -> str:
+    """Return what it means that there is no sandbox, why there is none, and the remedy."""
+    if not (found := refusal()):
+        return ""
+    reason = translate(lang, f"sandbox.{found[0]}", detail=found[1])
+    return f"{translate(lang, 'sandbox.unconfined')}\n{reason}"
+
+
+def python() -> str:
+    """Return the interpreter's path without `..`, which may lead through a hidden folder."""
+    return os.path.normpath(sys.executable)
 
 
 @contextmanager
@@ -46,6 +79,7 @@ def around(
     `folder` becomes its scratch space.
     """
     line = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    line.append("--as-pid-1")  # process 1 cannot kill or stop itself, so a kill is from outside
     visible = _python_folders()
     for path in visible:
         line += ["--ro-bind", str(path), str(path)]
@@ -57,7 +91,7 @@ def around(
             if path.is_dir() and path not in map(Path.resolve, shown):
                 masks.append(place)
     line += ["--dev", "/dev", *_size_option(), "--tmpfs", str(folder), "--chdir", str(folder)]
-    for path in (*shown, *folder.iterdir()):
+    for path in (*shown, *folder.glob("*")):
         line += ["--ro-bind", str(path), str(path)]
     for place in (*masks, "/dev", "/"):  # or each would be memory to fill without limit
         line += ["--remount-ro", place]
@@ -77,29 +111,33 @@ def _python_folders() -> list[Path]:
     paths = [Path(path) for path in (*_SYSTEM, *_SYSTEM_FILES)]
     paths += [Path(prefix, part) for prefix in (sys.base_prefix, sys.prefix) for part in parts]
     paths += [Path(site.getusersitepackages())] if site.ENABLE_USER_SITE else []
-    link = Path(sys.executable)
+    link = Path(python())
     while link.is_symlink():
         link = Path(os.path.normpath(link.parent / link.readlink()))
         paths += [link.parent, link.parent.parent / "lib"]
-    return [path for path in dict.fromkeys(paths) if path.exists()]
+    plain = (Path(os.path.normpath(path)) for path in paths)
+    return [path for path in dict.fromkeys(plain) if path.exists()]
 
 
 @cache
 def _size_option() -> list[str]:
-    usage = subprocess.run(["bwrap", "--help"], capture_output=True).stdout
+    usage = subprocess.run(["bwrap", "--help"], capture_output=True, timeout=60).stdout
     return ["--size", str(SCRATCH_BYTES)] if b"--size" in usage else []  # since version 0.7
 
 
 def _filter() -> bytes:
-    """Return a seccomp program that forbids new processes.
+    """Return a seccomp program that forbids new processes, and an exit that looks like a kill.
 
     A limit on processes would not do, since root is exempt from it.
     """
     architecture, calls = _REFUSED[platform.machine()]
-    load, equal, at_least, answer = 0x20, 0x15, 0x35, 0x06
-    allow, refuse = 0x7FFF0000, 0x00050000 | errno.EPERM
+    load, equal, at_least, mask, answer = 0x20, 0x15, 0x35, 0x54, 0x06
+    allow, refuse, crash = 0x7FFF0000, 0x00050000 | errno.EPERM, 0x80000000
     program = [(load, 0, 0, 4), (equal, 1, 0, architecture), (answer, 0, 0, refuse)]
     program += [(load, 0, 0, 0), (at_least, 0, 1, 0x40000000), (answer, 0, 0, refuse)]  # x32
     for call in calls:
         program += [(equal, 0, 1, call), (answer, 0, 0, refuse)]
+    exit_thread, exit_process = _EXITS[platform.machine()]
+    program += [(equal, 1, 0, exit_thread), (equal, 0, 4, exit_process)]
+    program += [(load, 0, 0, 16), (mask, 0, 0, 0xFF), (equal, 0, 1, KILLED), (answer, 0, 0, crash)]
     return b"".join(struct.pack("HBBI", *step) for step in [*program, (answer, 0, 0, allow)])

@@ -1,11 +1,12 @@
 """A student's code, alive in a worker, which is replaced whenever it hangs or dies."""
 
 import dataclasses
-import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
+from attn_course.errors import GraderFault
 from attn_course.judge import EXERCISES, Result, Verdict, give_verdict, make_cases
 from attn_course.runner.program import Program, Statement
 from attn_course.runner.worker_client import Message, Worker, WorkerLimits, WorkerStopped
@@ -30,6 +31,9 @@ class StudentCode:
         self._stops: dict[str, list[str]] = {}
         self._seconds: dict[str, float] = defaultdict(float)
         self._verdicts: dict[tuple[str, int], Verdict] = {}
+        self._fault: GraderFault | None = None
+        self._suspects: set[Statement] = set()  # each has stopped a worker once
+        self._helper_seconds = 0.0  # that replaced helpers have taken in the latest call
 
     def __enter__(self) -> Self:
         return self
@@ -38,6 +42,8 @@ class StudentCode:
         for worker in (self._worker, self._reference):
             if worker:
                 worker.close()
+        if self._fault:  # again, in case a test cell caught it
+            raise self._fault
 
     def kind(self, name: str) -> str:
         """Say whether a name is a "function", "data" or "missing"."""
@@ -71,7 +77,7 @@ class StudentCode:
         return any(name in statement.source for statement in self.program.statements)
 
     def _retry(self, first: Verdict, faulty: list[str], seed: int) -> Verdict:
-        with StudentCode(self.program, self.limits, faulty) as fresh:
+        with self._keeping_fault(), StudentCode(self.program, self.limits, faulty) as fresh:
             fresh._skipped = self._skipped
             second = fresh._judge(first.function, seed)
         worse = any(ok and not second.aspects[aspect] for aspect, ok in first.aspects.items())
@@ -97,15 +103,12 @@ class StudentCode:
             return Result(error=stops[-1])
         if action != "kind" and self._seconds[name] > TOTAL_TIME_FACTOR * self.limits.seconds:
             return Result(error="timeout")
-        worker = self._loaded()
-        start = time.monotonic()
         try:
-            reply = worker.request(action, self._answer, name=name, **fields)
+            with self._keeping_fault():
+                reply = self._confirmed(action, name, fields)
         except WorkerStopped as stop:
-            self._worker = None
             stops.append(stop.why)
             return Result(error=stop.why)
-        self._seconds[name] += time.monotonic() - start
         after, error, kinds = reply.get("after"), reply.get("error"), reply.get("kinds")
         self.printed = str(reply.get("printed", ""))[:10_000]
         self.error_kinds = [str(kind) for kind in kinds[:20]] if isinstance(kinds, list) else []
@@ -116,13 +119,43 @@ class StudentCode:
             str(reply.get("detail", ""))[:1000],
         )
 
+    @contextmanager
+    def _keeping_fault(self) -> Iterator[None]:
+        """Make a fault final, so that no verdict is given after it."""
+        if self._fault:
+            raise self._fault
+        try:
+            yield
+        except GraderFault as fault:
+            self._fault = fault
+            raise
+
+    def _confirmed(self, action: str, name: str, fields: Message) -> Message:
+        """Make a request. A function's first timeout or crash counts only if it happens again."""
+        try:
+            return self._timed(action, name, fields)
+        except WorkerStopped as stop:
+            if stop.why in self._stops[name]:
+                raise
+        return self._timed(action, name, fields)
+
+    def _timed(self, action: str, name: str, fields: Message) -> Message:
+        worker = self._loaded()
+        start, self._helper_seconds = worker.seconds, 0
+        try:
+            reply = worker.request(action, self._answer, name=name, **fields)
+        except WorkerStopped:
+            self._worker = None
+            raise
+        self._seconds[name] += worker.seconds - start + self._helper_seconds
+        return reply
+
     def _answer(self, ask: Message) -> Message:
         """Run a replaced helper. Its input is the student's, so it gets a worker too."""
         if not isinstance(ask["ask"], str) or ask["ask"] not in self.replaced:
             raise WorkerStopped("crash")
-        if self._reference is None:
-            self._reference = Worker(dataclasses.replace(self.limits, trusted=True))
-            self._reference.request("run", source="from attn_core import *", file="", line=1)
+        self._reference = self._reference or _reference_worker(self.limits)
+        start = self._reference.seconds
         try:
             reply = self._reference.request(
                 "call", name=ask["ask"], args=ask.get("args"), kwargs=ask.get("kwargs")
@@ -130,6 +163,9 @@ class StudentCode:
         except WorkerStopped:
             self._reference = None
             raise
+        self._helper_seconds += self._reference.seconds - start
+        if self._helper_seconds > self.limits.seconds:
+            raise WorkerStopped("timeout")
         detail = str(reply.get("detail")).partition("\n")[0]  # without the line of source
         return {"value": reply.get("value"), "error": reply.get("error"), "detail": detail}
 
@@ -141,12 +177,13 @@ class StudentCode:
             except WorkerStopped:
                 self._worker = None
                 self._load_stops += 1
-                if self._load_stops > 3 * MAX_STOPS:  # even definitions keep stopping it
+                if self._load_stops > 6 * MAX_STOPS:  # even definitions keep stopping it
                     self._skipped.update(self.program.statements)
                     self.replaced = ()
         return self._worker
 
     def _load(self, worker: Worker) -> None:
+        self._load_seconds = 0  # or a reload after one function's loop could cost the others
         early: list[Statement] = []
         for statement in self.program.statements:
             if self._run(worker, statement, patient=True) == "NameError":
@@ -163,21 +200,23 @@ class StudentCode:
         if statement in self._skipped:
             return None
         tired = (
-            self._load_stops > MAX_STOPS
+            self._load_stops > 2 * MAX_STOPS + 1
             or self._load_seconds > TOTAL_TIME_FACTOR * self.limits.seconds
         )
         if tired and not statement.is_definition:
             program.note("hurried", *place)
             self._skipped.update(s for s in program.statements if not s.is_definition)
             return None
-        start = time.monotonic()
+        start = worker.seconds
         try:
             reply = worker.request("run", source=statement.source, file=place[0], line=place[1])
         except WorkerStopped as stop:
-            program.note(stop.why, *place)
-            self._skipped.add(statement)
+            if statement in self._suspects:
+                program.note(stop.why, *place)
+                self._skipped.add(statement)
+            self._suspects.add(statement)
             raise
-        self._load_seconds += time.monotonic() - start
+        self._load_seconds += worker.seconds - start
         if self._load_seconds > 2 * TOTAL_TIME_FACTOR * self.limits.seconds:
             self._skipped.update(program.statements)
         name = str(reply.get("error") or "")[:50]
@@ -185,3 +224,16 @@ class StudentCode:
             said = str(reply.get("detail", "")).partition("\n")[0][:100]
             program.note("raised", *place, error=f"{name}: {said}" if said else name)
         return name
+
+
+def _reference_worker(limits: WorkerLimits) -> Worker:
+    """Start a worker that holds attn_core's right answers."""
+    worker = Worker(dataclasses.replace(limits, trusted=True))
+    try:
+        reply = worker.request("run", source="from attn_core import *", file="", line=1)
+    except WorkerStopped as stop:
+        reply = {"error": stop.why}
+    if "error" in reply:
+        worker.close()
+        raise GraderFault("start", f"attn_core: {reply['error']} {reply.get('detail', '')}")
+    return worker

@@ -13,7 +13,9 @@ import json
 import linecache
 import os
 import runpy
+import signal
 import sys
+import time
 import types
 import warnings
 from collections.abc import Callable
@@ -57,9 +59,10 @@ class Interpreter:
             os._exit(0)
         return wire.loads(line)
 
-    def serve(self) -> None:
+    def serve(self, ready: str) -> None:
         """Answer requests for ever. A request's action names one of the methods below."""
-        self.send(value="ready")
+        self.replies.write(f"\n{ready}{time.process_time()}\n".encode())
+        self.replies.flush()
         while True:
             request = self.receive()
             action, inputs = request.pop("action"), _inputs(request)
@@ -119,7 +122,10 @@ def _inputs(request: dict[str, Any]) -> list[Any]:
 
 
 def limit_resources(memory: int, cpu: int) -> None:
-    """Limit memory, files and CPU time. The last ends a loop whose grader was killed."""
+    """Limit memory, files and CPU time. The last ends a loop whose grader was killed.
+
+    Windows has no such limits, and macOS does not enforce the one on memory.
+    """
     if sys.platform != "win32":
         import resource
 
@@ -164,12 +170,13 @@ def main() -> None:
     settings = json.loads(sys.argv.pop())
     session = Interpreter()
     warnings.simplefilter("ignore")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # or it would pass for an error in a function
     limit_resources(settings["memory"], settings["cpu"])
     sys.path += [str(Path.cwd()), *settings["paths"]]
     if settings["guarded"]:
         sys.addaudithook(guard(settings["hidden"]))
     sys.modules["__worker__"], sys.modules["__main__"] = sys.modules["__main__"], session.module
-    session.serve()
+    session.serve(settings["ready"])
 
 
 if __name__ == "__main__":

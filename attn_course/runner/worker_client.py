@@ -1,6 +1,7 @@
 """The grader's end of a worker process: requests, time limits and clean-up."""
 
 import contextlib
+import errno
 import json
 import os
 import queue
@@ -14,26 +15,33 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, ParamSpec, TypeVar
 
 from attn_course.catalog import ROOT
-from attn_course.errors import InputError
+from attn_course.errors import GraderFault
 from attn_course.judge import wire
 from attn_course.runner import sandbox
+from attn_course.runner.clock import TICK, WorkerClock
 
-WORKER_SCRIPT = Path(__file__).with_name("worker.py")
-PACKAGES = Path(__file__).parents[2]
+WORKER_SCRIPT = Path(__file__).resolve().with_name("worker.py")
+PACKAGES = WORKER_SCRIPT.parents[2]
 ANSWERS = (*(PACKAGES / p for p in ("attn_core", "attn_course", "attn_app")), ROOT / "solutions")
 START_SECONDS = 60
+STARVED_FACTOR = 60  # time limits that a request may last while the worker gets no turn to run
+MIN_FREE_BYTES = 16 * 2**20  # in the temporary folder, if the worker writes there
+READY = b"attn-worker ready "  # and then the CPU time that starting took
 Message = dict[str, Any]
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
 class WorkerLimits:
     """What a worker may use and see."""
 
-    seconds: float = 5  # for one call, or one statement outside a function
+    seconds: float = 5  # of CPU time, for one request
     memory: int = 2 * 2**30
     hidden: tuple[Path, ...] = ()
     files: tuple[Path, ...] = ()  # copied into its working folder
@@ -42,7 +50,7 @@ class WorkerLimits:
 
 
 class WorkerStopped(Exception):
-    """The worker is gone. `why` is "timeout" or "crash"."""
+    """The code in a worker ended it. `why` is "timeout" or "crash"."""
 
     def __init__(self, why: str) -> None:
         super().__init__(why)
@@ -50,53 +58,40 @@ class WorkerStopped(Exception):
 
 
 class Worker:
-    """One worker process, started at once and ended by `close`."""
+    """One worker process, started at once and ended by `close`.
+
+    What is not the doing of the code in it, such as a failed start, raises GraderFault.
+    """
 
     def __init__(self, limits: WorkerLimits) -> None:
         self.limits = limits
-        self._folder = tempfile.mkdtemp(prefix="attn-worker-")
-        for file in limits.files:
-            copy = shutil.copytree if file.is_dir() else shutil.copyfile
-            copy(file, Path(self._folder, file.name))
-        hidden = (*ANSWERS, *limits.hidden)
-        settings = {
-            "memory": limits.memory,
-            "guarded": not limits.trusted,
-            "hidden": [str(path) for path in hidden],
-            "paths": [str(PACKAGES)] if limits.trusted else [],
-            "cpu": round(100 * limits.seconds) + START_SECONDS,
-        }
-        # -P keeps the script's own folder off the import path.
-        command = [sys.executable, "-PB", "-Xutf8", str(WORKER_SCRIPT), json.dumps(settings)]
-        with contextlib.ExitStack() as stack:
-            descriptors: list[int] = []
-            if limits.confined:
-                shown = [WORKER_SCRIPT, Path(wire.__file__)]
-                if limits.trusted:
-                    shown.append(PACKAGES / "attn_core")
-                box = sandbox.around(command, Path(self._folder), shown, hidden)
-                command, descriptors = stack.enter_context(box)
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=self._folder,
-                env=_environment(self._folder),
-                start_new_session=True,
-                pass_fds=descriptors,
-            )
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._ready = False
-        pipes = self._process.stdin, self._process.stdout
-        threading.Thread(target=self._exchange, args=pipes, daemon=True).start()
+        self._clock: WorkerClock | None = None
+        with contextlib.ExitStack() as cleanup:
+            folder = _make_folder(limits, cleanup)
+            try:
+                self._process = _start(limits, folder)
+                cleanup.callback(self._kill)
+                pipes = self._process.stdin, self._process.stdout
+                threading.Thread(target=self._exchange, args=pipes, daemon=True).start()
+            except (OSError, subprocess.SubprocessError, RuntimeError) as error:  # or no thread
+                raise GraderFault("start", str(error)) from None
+            self._cleanup = cleanup.pop_all()
+
+    @property
+    def seconds(self) -> float:
+        """The CPU time that all requests have taken, with a share of the time spent asleep."""
+        return self._clock.seconds if self._clock else 0
 
     def _exchange(self, stdin: IO[bytes], stdout: IO[bytes]) -> None:
         """Pass requests and replies, in a thread, since a worker may block its pipes."""
         with contextlib.suppress(OSError), stdin, stdout:
-            self._replies.put(stdout.readline(wire.MAX_MESSAGE))
-            while request := self._requests.get():
+            said = b""  # by Python or bubblewrap, before the worker takes over
+            while (line := stdout.readline(2000)) and not line.startswith(READY):
+                said = (said + line)[-2000:]
+            self._replies.put(line or said)
+            while line and (request := self._requests.get()):
                 stdin.write(request)
                 stdin.flush()
                 self._replies.put(stdout.readline(wire.MAX_MESSAGE))
@@ -107,43 +102,72 @@ class Worker:
     ) -> Message:
         """Send a request and return the reply.
 
-        Raises WorkerStopped, and ends the worker, if no proper reply comes in time.
+        Raises WorkerStopped or GraderFault, and ends the worker, if no proper reply comes in time.
         """
-        self._wait_until_ready()
-        self._requests.put(wire.dumps({"action": action, **fields}))
-        deadline = time.monotonic() + self.limits.seconds
         try:
-            while "ask" in (reply := self._receive(deadline)) and on_ask:
+            clock = self._clock = self._clock or self._wait_until_ready()
+            self._requests.put(wire.dumps({"action": action, **fields}))
+            limit = clock.seconds + self.limits.seconds
+            patience = clock.awake + STARVED_FACTOR * self.limits.seconds
+            while "ask" in (reply := self._receive(clock, limit, patience)) and on_ask:
                 self._requests.put(wire.dumps(on_ask(reply)))
-        except WorkerStopped:
+        except (WorkerStopped, GraderFault):
             self.close()
             raise
         return reply
 
-    def _wait_until_ready(self) -> None:
-        if self._ready:
-            return
-        try:
-            self._receive(time.monotonic() + START_SECONDS)
-        except WorkerStopped:
-            self._kill()
-            said = self._process.stderr.read(2000) if self._process.stderr else b""
-            self.close()
-            raise InputError(f"The worker did not start: {said.decode(errors='replace')}") from None
-        self._ready = True
+    def _wait_until_ready(self) -> WorkerClock:
+        for _ in range(round(START_SECONDS / TICK)):  # a suspended machine uses up one step only
+            with contextlib.suppress(queue.Empty):
+                line = self._replies.get(timeout=TICK)
+                if line.startswith(READY):
+                    return WorkerClock(self._process.pid, float(line.removeprefix(READY)))
+                said = " ".join(line.decode(errors="replace").split())[-600:]
+                raise GraderFault("start", said or f"exit code {self._exit_code()}")
+        raise GraderFault("silent", str(START_SECONDS))
 
-    def _receive(self, deadline: float) -> Message:
+    def _receive(self, clock: WorkerClock, limit: float, patience: float) -> Message:
+        line = None
+        while line is None:
+            start = time.monotonic()
+            try:
+                line = self._replies.get(timeout=TICK)
+            except queue.Empty:
+                clock.read(time.monotonic() - start)
+            # Quick requests share one reading, which costs more than they do.
+            if time.monotonic() - clock.read_at > self.limits.seconds / 20:
+                clock.read()
+            if clock.seconds > limit:
+                raise WorkerStopped("timeout")
+            if clock.awake > patience:
+                raise GraderFault("starved")
+        if not line.endswith(b"\n") and len(line) < wire.MAX_MESSAGE and self._was_killed():
+            raise GraderFault("killed")
         try:
-            if (left := deadline - time.monotonic()) <= 0:
-                raise queue.Empty
-            reply = wire.loads(self._replies.get(timeout=left))
-        except queue.Empty:
-            raise WorkerStopped("timeout") from None
+            reply = wire.loads(line)
         except ValueError:
             raise WorkerStopped("crash") from None
         if not isinstance(reply, dict):
             raise WorkerStopped("crash")
         return reply
+
+    def _exit_code(self) -> int | None:
+        try:
+            return self._process.wait(timeout=5)
+        except subprocess.TimeoutExpired:  # it only closed its pipe
+            return None
+
+    def _was_killed(self) -> bool:
+        """Say whether a signal from outside ended the worker, which has closed its pipe."""
+        code = self._exit_code() or 0
+        if self.limits.confined:
+            return code < 0 or code == sandbox.KILLED
+        return sys.platform != "win32" and -code in (
+            signal.SIGKILL,
+            signal.SIGTERM,
+            signal.SIGINT,
+            signal.SIGHUP,
+        )
 
     def _kill(self) -> None:
         if sys.platform != "win32" and self._process.returncode is None:
@@ -151,14 +175,82 @@ class Worker:
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
+        self._requests.put(None)
 
     def close(self) -> None:
         """End the process, and delete its folder."""
-        self._kill()
-        self._requests.put(None)
-        if self._process.stderr:
-            self._process.stderr.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._cleanup.close()
+
+
+def retry_after_fault(run: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
+    """Make a function start afresh, once, if a worker of its was killed or failed to start.
+
+    Repeating only the last request would lose the state that earlier ones had built up.
+    """
+
+    @wraps(run)
+    def retrying(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Value:
+        try:
+            return run(*args, **kwargs)
+        except GraderFault as fault:
+            if fault.kind not in ("killed", "starved", "start"):
+                raise
+        return run(*args, **kwargs)
+
+    return retrying
+
+
+def try_worker() -> None:
+    """Raise GraderFault unless a worker starts and answers."""
+    with contextlib.closing(Worker(WorkerLimits(confined=sandbox.available()))) as worker:
+        worker.request("kind", name="")
+
+
+def _make_folder(limits: WorkerLimits, cleanup: contextlib.ExitStack) -> str:
+    """Make a worker's folder, with copies of its files."""
+    try:
+        folder = tempfile.mkdtemp(prefix="attn-worker-")
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        for file in limits.files:
+            copy = shutil.copytree if file.is_dir() else shutil.copyfile
+            copy(file, Path(folder, file.name))
+        if not limits.confined and shutil.disk_usage(folder).free < MIN_FREE_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
+    except OSError as error:
+        raise GraderFault("folder", str(error)[:600]) from None
+    return folder
+
+
+def _start(limits: WorkerLimits, folder: str) -> "subprocess.Popen[bytes]":
+    hidden = (*ANSWERS, *limits.hidden)
+    settings = {
+        "memory": limits.memory,
+        "guarded": not limits.trusted,
+        "hidden": [str(path) for path in hidden],
+        "paths": [str(PACKAGES)] if limits.trusted else [],
+        "cpu": round(100 * limits.seconds) + START_SECONDS,
+        "ready": READY.decode(),
+    }
+    # -P keeps the script's own folder off the import path.
+    command = [sandbox.python(), "-PB", "-Xutf8", str(WORKER_SCRIPT), json.dumps(settings)]
+    with contextlib.ExitStack() as stack:
+        descriptors: list[int] = []
+        if limits.confined:
+            shown = [WORKER_SCRIPT, Path(wire.__file__).resolve()]
+            if limits.trusted:
+                shown.append(PACKAGES / "attn_core")
+            box = sandbox.around(command, Path(folder), shown, hidden)
+            command, descriptors = stack.enter_context(box)
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=folder,
+            env=_environment(folder),
+            start_new_session=True,
+            pass_fds=descriptors,
+        )
 
 
 def _environment(folder: str) -> dict[str, str]:

@@ -243,7 +243,7 @@ def test_without_bubblewrap_cheating_earns_nothing_and_the_command_says_so(
     course, monkeypatch, capsys
 ):
     monkeypatch.setenv("PATH", "")
-    sandbox.available.cache_clear()
+    sandbox.refusal.cache_clear()
     chosen = {
         f"{k}.ipynb": v[0]
         for k, v in cases(course).items()
@@ -252,7 +252,7 @@ def test_without_bubblewrap_cheating_earns_nothing_and_the_command_says_so(
     try:
         rows = grade(course, hand_in(course, chosen))
     finally:
-        sandbox.available.cache_clear()
+        sandbox.refusal.cache_clear()
     assert {name: row["score"] for name, row in rows.items()} == {
         "right": "10",
         "imports": "0",

@@ -1,11 +1,10 @@
 """Grade all that has changed, on every core, saving each submission as it is done."""
 
 import json
-import multiprocessing
 import os
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -16,10 +15,11 @@ from attn_course.classroom.assignment import AssignmentNotebook
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.autograded_notebook import autograded_notebook
 from attn_course.classroom.grading.grader import GradedSubmission
-from attn_course.classroom.grading.jobs import end_with_parent, grade_in_pool, submitted_files
+from attn_course.classroom.grading.jobs import grade_in_pool, submitted_files
+from attn_course.classroom.grading.pool import run_all
 from attn_course.classroom.nbgrader_adapter import Gradebook
 from attn_course.classroom.records import Record, Records
-from attn_course.errors import InputError
+from attn_course.errors import GraderFault
 from attn_course.files.storage import digest, save
 from attn_course.runner import sandbox
 
@@ -63,27 +63,21 @@ def grade_changed(
         return 0
 
     jobs = min(jobs or min(os.cpu_count() or 1, MAX_JOBS), len(waiting))
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), end_with_parent)
-    queue = [records[student] for student in reversed(waiting)]
-    running: dict[Future[GradedSubmission], Record] = {}
-    try:
-        with tqdm(total=len(waiting), desc=course.t("run.grading"), mininterval=0.5) as progress:
-            while queue or running:
-                while queue and len(running) < 4 * jobs:  # no more, to keep memory flat
-                    record = queue.pop()
-                    job = pool.submit(grade_in_pool, course, notebook.assignment, record.id, hidden)
-                    running[job] = record
-                for job in wait(running, return_when=FIRST_COMPLETED).done:
-                    record = running.pop(job)
-                    _store_result(course, notebook, record, job, gradebook)
-                    # Last of all: whatever a kill cuts short is done again next time.
-                    record.fingerprint = "" if record.failure else waiting[record.student]
-                    records.save(record)
-                    progress.update()
-    except BrokenProcessPool:
-        raise InputError(course.t("run.died")) from None
-    finally:
-        pool.shutdown(wait=not running, cancel_futures=True)
+    job = partial(grade_in_pool, course, notebook.assignment, hidden=hidden)
+    by_id = {records[student].id: records[student] for student in waiting}
+    with closing(run_all(job, by_id, jobs)) as results:
+        progress = tqdm(results, course.t("run.grading"), len(waiting), mininterval=0.5)
+        for student_id, result in progress:
+            record = by_id[student_id]
+            if isinstance(result, GraderFault):
+                record.failure = course.t("faults.no_score", cause=result.describe(course.lang))
+            elif isinstance(result, Exception):
+                record.failure = str(result)
+            else:
+                _store_result(course, notebook, record, result, gradebook)
+            # Last of all: whatever a kill cuts short is done again next time.
+            record.fingerprint = "" if record.failure else waiting[record.student]
+            records.save(record)
     return len(waiting)
 
 
@@ -91,16 +85,9 @@ def _store_result(
     course: Course,
     notebook: AssignmentNotebook,
     record: Record,
-    job: Future[GradedSubmission],
+    graded: GradedSubmission,
     gradebook: Gradebook,
 ) -> None:
-    try:
-        graded = job.result()
-    except BrokenProcessPool:
-        raise
-    except Exception as error:  # one submission must never stop the class
-        record.failure = str(error) if isinstance(error, InputError) else repr(error)
-        return
     nb, answers = autograded_notebook(notebook, graded, course.lang), graded.answers.shown
     changed = {
         name for name in answers | record.answers if answers.get(name) != record.answers.get(name)

@@ -20,7 +20,7 @@ from attn_course.runner.environment import environment_variables, importing_from
 from attn_course.runner.program import parse
 from attn_course.runner.student_code import StudentCode
 from attn_course.runner.student_file import StudentFile
-from attn_course.runner.worker_client import WorkerLimits
+from attn_course.runner.worker_client import WorkerLimits, retry_after_fault
 from attn_course.translation import translate
 
 
@@ -46,6 +46,7 @@ class GradedSubmission:
     outcomes: dict[str, CellResult]
 
 
+@retry_after_fault
 def grade_submission(
     course: Course,
     notebook: AssignmentNotebook,
