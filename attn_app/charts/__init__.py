@@ -6,7 +6,7 @@ function only fills in tables and a few numbers. Visitors' text goes into tables
 
 from attn_app.charts.animation import animated
 from attn_app.charts.arcs import arcs, hops
-from attn_app.charts.bars import bars
+from attn_app.charts.bars import bars, percent_bars
 from attn_app.charts.base import Chart, NumberRows
 from attn_app.charts.diagram import block_diagram
 from attn_app.charts.head_overview import head_grid, head_overview
@@ -48,6 +48,7 @@ __all__ = [
     "patch_attention",
     "patch_attention_by_head",
     "patch_grid",
+    "percent_bars",
     "protein_chain",
     "sequence_heatmap",
     "shade_by_row",

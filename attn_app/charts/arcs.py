@@ -15,6 +15,7 @@ from attn_app.charts.base import (
     click_selection,
     exprs,
     hover_selection,
+    labelled_rows,
     layer,
     template,
     width_in_ems,
@@ -64,9 +65,8 @@ def arcs(weights: Array, words: Sequence[str], focus: int) -> Chart:
     curves |= {"i": i.repeat(4), "weight": flat.repeat(4)}
     pairs = {"i": i, "j": j, "weight": flat, "mid": mid[j], "half": half[j]}
     pairs["word"] = np.array(words)[j]
-    body = [[word, *row] for word, row in zip(words, weights.tolist(), strict=True)]
     spec = with_params(_arcs_template(), BASELINE + 66, focus=focus, total=total)
-    return Chart(spec, {"curves": curves, "pairs": pairs}, lambda: [["", *words], *body])
+    return Chart(spec, {"curves": curves, "pairs": pairs}, labelled_rows(words, words, weights))
 
 
 @cache

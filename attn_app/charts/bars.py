@@ -1,6 +1,6 @@
 """Horizontal bars, each with its value written beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from attn_app.charts.base import (
     exprs,
     format_number,
     label_width,
+    labelled_rows,
     layer,
     segment,
     template,
@@ -26,18 +27,20 @@ def bars(
     values: ArrayLike,
     *,
     tone: str | Sequence[str] = "weight",
-    texts: Sequence[str] | None = None,
+    texts: Sequence[str] | Callable[[float], str] = format_number,
     largest: float = 0,
 ) -> Chart:
     """Draw labelled bars, on a scale that reaches at least `largest`.
 
+    `texts` are the values as they are written, or a function that writes one.
     A value that is not finite gets no bar.
     """
     exact = np.asarray(values, dtype=float)
     lengths = np.where(np.isfinite(exact), exact, 0)
     low, high = min(lengths.min(), 0), max(lengths.max(), largest)
     span = high - low or 1
-    texts = texts or [format_number(value) for value in exact]
+    if callable(texts):
+        texts = [texts(value) for value in exact]
     table = {
         "i": np.arange(len(labels)),
         "label": list(labels),
@@ -50,9 +53,15 @@ def bars(
         "left": label_width(labels, 150) + 10,
         "right": max(48, label_width(texts, 130) + 10),
     }
-    body = [list(row) for row in zip(labels, exact.tolist(), strict=True)]
     spec = with_params(_template(), STEP * len(labels) + 2, **margins)
-    return Chart(spec, {"bars": table}, lambda: [["", "="], *body])
+    return Chart(spec, {"bars": table}, labelled_rows(["="], labels, exact))
+
+
+def percent_bars(
+    labels: Sequence[str], shares: ArrayLike, tone: str | Sequence[str] = "weight"
+) -> Chart:
+    """Draw shares as percentages, on a scale that reaches 100%."""
+    return bars(labels, shares, tone=tone, texts="{:.0%}".format, largest=1)
 
 
 @cache

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
+import numpy as np
+from numpy.typing import ArrayLike
 
 Spec = dict[str, Any]
 NumberRows = list[list[Any]]  # the first row is the header
@@ -32,6 +34,18 @@ class Chart:
     spec: Spec
     data: dict[str, dict[str, Any]]  # named tables, column by column
     numbers: Callable[[], NumberRows]
+
+
+def labelled_rows(
+    columns: Sequence[object], labels: Sequence[object], values: ArrayLike
+) -> Callable[[], NumberRows]:
+    """Return a function that lays out a vector or a matrix, with a label before each row."""
+
+    def numbers() -> NumberRows:
+        rows = np.reshape(values, (np.shape(values)[0], -1)).tolist()
+        return [["", *columns], *([label, *row] for label, row in zip(labels, rows, strict=True))]
+
+    return numbers
 
 
 def expr(code: str) -> alt.ExprRef:

@@ -4,7 +4,16 @@ from functools import cache
 
 import numpy as np
 
-from attn_app.charts.base import Chart, Spec, exprs, layer, segment, template, with_params
+from attn_app.charts.base import (
+    Chart,
+    Spec,
+    exprs,
+    labelled_rows,
+    layer,
+    segment,
+    template,
+    with_params,
+)
 
 # Named as in the formulas, with each box's width.
 BOXES = [("Attention", 3.2), ("+", 1), ("Norm", 2.1), ("FeedForward", 4), ("+", 1), ("Norm", 2.1)]
@@ -21,9 +30,10 @@ def block_diagram(residual: bool, norm: bool, feed: bool) -> Chart:
     boxes = {"name": names, "x": starts / total, "x2": ends / total, "on": is_on}
     paths = {"x": (starts[[0, 3]] - GAP / 2) / total, "x2": (ends[[1, 4]] - 0.5) / total}
     paths["on"] = [is_on[1], is_on[4]]
-    body = [[name, int(on)] for name, on in zip(names, is_on, strict=True)]
     return Chart(
-        with_params(_template(), 62), {"boxes": boxes, "paths": paths}, lambda: [["", "="], *body]
+        with_params(_template(), 62),
+        {"boxes": boxes, "paths": paths},
+        labelled_rows(["="], names, np.array(is_on, int)),
     )
 
 

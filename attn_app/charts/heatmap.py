@@ -16,6 +16,7 @@ from attn_app.charts.base import (
     format_number,
     hover_selection,
     label_width,
+    labelled_rows,
     layer,
     template,
     width_in_ems,
@@ -105,8 +106,7 @@ def heatmap(
         **{"label": label, "focus": focus, "marked": marked},
         hue=tone,
     )
-    body = [[row, *line] for row, line in zip(rows, values.tolist(), strict=True)]
-    return Chart(spec, {"cells": cells}, lambda: [["", *columns], *body])
+    return Chart(spec, {"cells": cells}, labelled_rows(columns, rows, values))
 
 
 def wrap(words: Sequence[str]) -> tuple[Any, Any, Any]:

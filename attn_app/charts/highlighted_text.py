@@ -10,6 +10,7 @@ from attn_app.charts.base import (
     Spec,
     click_selection,
     exprs,
+    labelled_rows,
     layer,
     template,
     with_params,
@@ -30,8 +31,7 @@ def highlighted_text(
     table |= {"word": list(words), "shade": (weights / (weights.max() if relative else 1)) ** 0.75}
     table["tip"] = [f"{word}:  {weight:.3f}" for word, weight in zip(words, weights, strict=True)]
     spec = with_params(_template(), 100, focus=focus, lines=int(line[-1]) + 1)
-    body = [[word, weight] for word, weight in zip(words, weights.tolist(), strict=True)]
-    return Chart(spec, {"words": table}, lambda: [["", words[focus]], *body])
+    return Chart(spec, {"words": table}, labelled_rows([words[focus]], words, weights))
 
 
 @cache

@@ -10,10 +10,10 @@ import numpy as np
 
 from attn_app.charts.base import (
     Chart,
-    NumberRows,
     Spec,
     click_selection,
     exprs,
+    labelled_rows,
     layer,
     segment,
     template,
@@ -37,11 +37,6 @@ def _brightness(weights: Array) -> Array:
 
 def _photo(jpeg: bytes) -> dict[str, Any]:
     return {"url": ["data:image/jpeg;base64," + base64.b64encode(jpeg).decode()]}
-
-
-def _as_grid(row: Array, columns: int) -> NumberRows:
-    body = [[number, *line] for number, line in enumerate(row.reshape(-1, columns).tolist())]
-    return [["", *range(columns)], *body]
 
 
 def _sizes(extra: str = "0") -> dict[str, Any]:
@@ -87,8 +82,8 @@ def patch_attention(jpeg: bytes, weights: Array, columns: int, focus: int) -> Ch
         "lit": [key.tobytes().decode() for key in letters.T],
     }
     spec = with_params(_attention_template(), 300, rows=n // columns, columns=columns, focus=focus)
-    data = {"image": _photo(jpeg), "cells": cells}
-    return Chart(spec, data, lambda: _as_grid(weights[focus], columns))
+    data, grid = {"image": _photo(jpeg), "cells": cells}, weights[focus].reshape(-1, columns)
+    return Chart(spec, data, labelled_rows(range(columns), range(len(grid)), grid))
 
 
 @cache
@@ -135,9 +130,7 @@ def patch_attention_by_head(
         focus=focus,
         ratio=rows.shape[1] / columns**2,
     )
-    return Chart(
-        spec, data, lambda: [["", *names], *([k, *w] for k, w in enumerate(rows.T.tolist()))]
-    )
+    return Chart(spec, data, labelled_rows(names, range(rows.shape[1]), rows.T))
 
 
 @cache
@@ -177,11 +170,7 @@ def patch_grid(jpeg: bytes, patches: Array, columns: int, focus: int) -> Chart:
     tokens = {"i": np.arange(5), "k": shown, "url": [*map(pixels_as_url, pictures)]}
     spec = with_params(_grid_template(), 300, rows=n // columns, columns=columns, focus=focus)
     data = {"image": _photo(jpeg), "cells": cells, "tokens": tokens, "lines": lines}
-    return Chart(
-        spec,
-        data,
-        lambda: [["", *shown], *([k, *v] for k, v in enumerate(patches[shown].T.tolist()))],
-    )
+    return Chart(spec, data, labelled_rows(list(shown), range(patches.shape[1]), patches[shown].T))
 
 
 @cache

@@ -11,6 +11,7 @@ from attn_app.charts.base import (
     Spec,
     click_selection,
     exprs,
+    labelled_rows,
     layer,
     template,
     with_params,
@@ -39,13 +40,11 @@ def large_heatmap(
     )
     image = {"url": [shades_as_url(0.04 + 0.96 * weights**0.6)]}
 
-    def numbers() -> NumberRows:
-        return [
-            ["", *labels],
-            *([label, *row] for label, row in zip(labels, weights.tolist(), strict=True)),
-        ]
-
-    return Chart(spec, {"rows": rows, "targets": targets, "image": image}, numbers)
+    return Chart(
+        spec,
+        {"rows": rows, "targets": targets, "image": image},
+        labelled_rows(labels, labels, weights),
+    )
 
 
 @cache

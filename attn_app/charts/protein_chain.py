@@ -11,6 +11,7 @@ from attn_app.charts.base import (
     Spec,
     click_selection,
     exprs,
+    labelled_rows,
     layer,
     segment,
     template,
@@ -27,9 +28,8 @@ def protein_chain(view: Array, labels: Sequence[str], weights: Array, focus: int
     table["shade"] = weights / weights.max()
     table["tip"] = [f"{label}:  {w:.3f}" for label, w in zip(labels, weights, strict=True)]
     sizes = {"focus": focus, "from_x": x[focus], "from_y": y[focus], "tall": y.max()}
-    body = [[label, w] for label, w in zip(labels, weights.tolist(), strict=True)]
     spec = with_params(_template(), 300, **{name: float(size) for name, size in sizes.items()})
-    return Chart(spec, {"residues": table}, lambda: [["", labels[focus]], *body])
+    return Chart(spec, {"residues": table}, labelled_rows([labels[focus]], labels, weights))
 
 
 @cache

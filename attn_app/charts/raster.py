@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from attn_app.charts.base import (
-    exprs,
-    layer,
-)
+from attn_app.charts.base import exprs, layer
 from attn_core.support.arrays import Array
 
 VIOLET = (141, 104, 240)  # between the two themes' colours, since an image cannot follow them

@@ -11,6 +11,7 @@ from attn_app.charts.base import (
     Spec,
     exprs,
     format_number,
+    labelled_rows,
     layer,
     segment,
     template,
@@ -31,8 +32,7 @@ def vector_bars(rows: Array, names: Sequence[str], tones: Sequence[str]) -> Char
         f"[{b}]  {format_number(value)}" for b, value in zip(j, rows.ravel().tolist(), strict=True)
     ]
     spec = with_params(_template(), STRIP * len(rows), d=rows.shape[1])
-    body = [[place, *column] for place, column in enumerate(rows.T.tolist())]
-    return Chart(spec, {"bars": table}, lambda: [["", *names], *body])
+    return Chart(spec, {"bars": table}, labelled_rows(names, range(rows.shape[1]), rows.T))
 
 
 @cache

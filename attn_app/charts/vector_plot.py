@@ -12,6 +12,7 @@ from attn_app.charts.base import (
     Spec,
     exprs,
     format_number,
+    labelled_rows,
     layer,
     segment,
     template,
@@ -73,8 +74,9 @@ def vector_plot(groups: Sequence[Points], reach: float | None = None, whole: boo
         zip(("mid_x", "mid_y", "size_x", "size_y"), [*(low + high) / 2, *size], strict=True)
     )
     spec = with_params(_template(), HEIGHT, **{name: float(value) for name, value in view.items()})
-    body = [[label, *point] for label, point in zip(labels, xy.tolist(), strict=True)]
-    return Chart(spec, {"points": table, "origin": {"x": [0]}}, lambda: [["", "x", "y"], *body])
+    return Chart(
+        spec, {"points": table, "origin": {"x": [0]}}, labelled_rows(["x", "y"], labels, xy)
+    )
 
 
 @cache

@@ -47,12 +47,12 @@ def calculator() -> None:
     if card := page.quiz(right="b"):
         growth = cost.growth(512, 2048, d_model=768, n_heads=12)
         with card:
-            labels, texts = (
-                [t(f"step.{s}") for s in growth],
-                [f"× {g:.2g}" for g in growth.values()],
-            )
+            labels = [t(f"step.{s}") for s in growth]
             page.figure(
-                "growth", bars(labels, list(growth.values()), tone=[*tones, "other"], texts=texts)
+                "growth",
+                bars(
+                    labels, list(growth.values()), tone=[*tones, "other"], texts="× {:.2g}".format
+                ),
             )
             page.markdown("why", total=growth["total"])
 

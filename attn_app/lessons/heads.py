@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import bars, heatmap, panels
+from attn_app.charts import heatmap, panels, percent_bars
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import merge_heads, multi_head_attention, split_heads
 from attn_core.attention import project
@@ -18,7 +18,7 @@ two_neighbours = st.cache_resource(max_entries=2, show_spinner=False)(experiment
 both, two_miss = two_neighbours(2)
 for column, key, weights in zip(st.columns(2), ("left", "right"), both, strict=True):
     with column:
-        page.figure(key, heatmap(weights, WORDS, WORDS, axes=page.axes, weights=True, focus=2))
+        page.figure(key, page.attention_heatmap(weights, WORDS, focus=2))
 page.markdown("task")
 
 if card := page.quiz(right="b"):
@@ -26,15 +26,9 @@ if card := page.quiz(right="b"):
     with card:
         left, right = st.columns(2)
         with left:
-            page.figure(
-                "single", heatmap(single[0], WORDS, WORDS, axes=page.axes, weights=True, focus=2)
-            )
+            page.figure("single", page.attention_heatmap(single[0], WORDS, focus=2))
         with right:
-            misses = [one_miss, two_miss]
-            chart = bars(
-                [t("one"), t("two")], misses, texts=[f"{m:.0%}" for m in misses], largest=1
-            )
-            page.figure("miss", chart)
+            page.figure("miss", percent_bars([t("one"), t("two")], [one_miss, two_miss]))
             page.markdown("why", miss=one_miss)
 
 page.markdown("steps")

@@ -56,9 +56,7 @@ if card := page.quiz(right="a"):
     runs = {"without": uncached, "with": cached, "forgetful": generate(True, True)}
     gaps = [float(abs(other.logits - uncached.logits).max()) for other in runs.values()]
     with card:
-        page.figure(
-            "gaps", bars([t(key) for key in runs], gaps, texts=[f"{gap:.2g}" for gap in gaps])
-        )
+        page.figure("gaps", bars([t(key) for key in runs], gaps, texts="{:.2g}".format))
         page.markdown("why", **{key: letters(other, 16) for key, other in runs.items()})
 
 page.markdown("counted")
@@ -89,9 +87,7 @@ def memory() -> None:
             heads: cache_bytes(length, layers=32, key_heads=heads, d_k=128) for heads in (32, 8, 1)
         }
         names = [t("key_heads", count=heads) for heads in sizes]
-        page.figure(
-            "bytes", bars(names, list(sizes.values()), texts=[*map(in_bytes, sizes.values())])
-        )
+        page.figure("bytes", bars(names, list(sizes.values()), texts=in_bytes))
 
 
 class Continuations(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import bars, heatmap
+from attn_app.charts import bars, heatmap, percent_bars
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import scaled_dot_product_attention
 from attn_core.attention import look_up
@@ -46,7 +46,7 @@ page.caption("hand_set")
 if card := page.quiz(right="b"):
     even, average = look_up([0, 0, 0], spines, contents, 0.2)[1:]
     with card:
-        page.figure("no_wish", bars(books, even, texts=[f"{w:.0%}" for w in even], largest=1))
+        page.figure("no_wish", percent_bars(books, even))
         page.markdown("why", weight=even[0], facts=average[0])
 
 page.markdown("readers")
@@ -61,9 +61,7 @@ def readers() -> None:
         reader = page.select_word("reader", words, default=words.index("sat"))
     with view:
         table = scaled_dot_product_attention(Q, K, V)[1]
-        page.figure(
-            "readers", heatmap(table, words, words, axes=page.axes, weights=True, focus=reader)
-        )
+        page.figure("readers", page.attention_heatmap(table, words, focus=reader))
     with side:
         page.markdown("roles")
 

@@ -46,15 +46,7 @@ def masking() -> None:
             )
     trace, blocked = trace_of(tokens, mask), mask != 0
     with view:
-        chart = heatmap(
-            trace.weights,
-            tokens,
-            tokens,
-            axes=page.axes,
-            weights=True,
-            blocked=blocked,
-            focus=min(2, n - 1),
-        )
+        chart = page.attention_heatmap(trace.weights, tokens, blocked=blocked, focus=min(2, n - 1))
         page.figure("weights", chart)
         if blocked.all(axis=1).any():
             st.info(t("blocked_row"))
@@ -106,10 +98,7 @@ def masking() -> None:
         way = page.select("way", [*WRONG_MASKS, "right"])
     weights = WRONG_MASKS.get(way, masked_softmax)(trace_of(words).scaled, causal)
     with view:
-        page.figure(
-            "wrong",
-            heatmap(weights, words, words, axes=page.axes, weights=True, blocked=causal != 0),
-        )
+        page.figure("wrong", page.attention_heatmap(weights, words, blocked=causal != 0))
     with side:
         page.markdown(f"way.{way}", leak=leaked_weight(weights, causal)[0], total=weights[0].sum())
 

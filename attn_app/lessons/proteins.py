@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from attn_app.charts import bars, head_grid, protein_chain, sequence_heatmap, shade_by_row
+from attn_app.charts import head_grid, percent_bars, protein_chain, sequence_heatmap, shade_by_row
 from attn_app.charts import highlighted_text as highlighted_text
 from attn_app.inference import samples
 from attn_app.inference.recording import load_recording
@@ -138,13 +138,8 @@ if card := page.quiz(right="c"):
         "learned": outputs["learned"],
     }
     with card:
-        texts, tones = (
-            [f"{share:.0%}" for share in shares.values()],
-            ["muted", "other", "weight", "weight"],
-        )
-        page.figure(
-            "mixes", bars([*map(t, shares)], [*shares.values()], tone=tones, texts=texts, largest=1)
-        )
+        tones = ["muted", "other", "weight", "weight"]
+        page.figure("mixes", percent_bars([*map(t, shares)], [*shares.values()], tones))
         page.markdown("why", **shares)
 
 page.markdown("how_good")
@@ -175,13 +170,7 @@ with view:
             ("chance_short", contacts.chance(samples.structure(name).touching)),
         )
     }
-    texts = [f"{share:.0%}" for share in results.values()]
-    page.figure(
-        "chains",
-        bars(
-            list(results), [*results.values()], tone=["weight", "muted"] * 3, texts=texts, largest=1
-        ),
-    )
+    page.figure("chains", percent_bars([*results], [*results.values()], ["weight", "muted"] * 3))
 with side:
     page.markdown("modest")
 

@@ -73,9 +73,7 @@ def projections() -> None:
         chart = heatmap(trace.scores, words, words, axes=page.axes)
         page.figure("scores", chart, n=n, gap=arithmetic.asymmetry(trace.scores))
     with right:
-        page.figure(
-            "weights", heatmap(weights, words, words, axes=page.axes, weights=True), n=n, d_k=d_k
-        )
+        page.figure("weights", page.attention_heatmap(weights, words), n=n, d_k=d_k)
     left, right = st.columns(2)
     with left:
         page.figure("output", heatmap(output, words, axes, tone="value"), n=n, d_k=d_k)

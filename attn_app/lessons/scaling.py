@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import Series, bars, lines, panels
+from attn_app.charts import Series, lines, panels, percent_bars
 from attn_app.inference.recording import load_recording
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import attention_entropy
@@ -43,8 +43,7 @@ measured = saturation(WIDTHS)
 if card := page.quiz(right="c"):
     top = measured.top_weight[0]
     with card:
-        texts = [f"{weight:.0%}" for weight in top]
-        page.figure("top", bars([f"dₖ = {d}" for d in WIDTHS], top, texts=texts, largest=1))
+        page.figure("top", percent_bars([f"dₖ = {d}" for d in WIDTHS], top))
         page.markdown("why", narrow=top[0], wide=top[-1])
 
 page.markdown("variance")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import Series, bars, lines, thumbnails
+from attn_app.charts import Series, bars, lines, percent_bars, thumbnails
 from attn_app.inference.recording import load_recording
 from attn_app.ui import slow_work
 from attn_app.ui.lesson import Lesson, chart_and_controls
@@ -37,12 +37,7 @@ def compare(source: str, *settings: int) -> dict[str, approximations.Comparison]
 def error_bars(results: dict[str, approximations.Comparison]) -> Any:
     """Return a chart of each approximation's error."""
     shares = [result.error for result in results.values()][1:]
-    return bars(
-        [t(f"way.{way}") for way in results][1:],
-        shares,
-        texts=[f"{s:.0%}" for s in shares],
-        largest=1,
-    )
+    return percent_bars([t(f"way.{way}") for way in results][1:], shares)
 
 
 @page.fragment
@@ -79,11 +74,7 @@ def patterns() -> None:
 
     page.markdown("work")
     counts = approximations.multiplications(LONG, 64, *settings)
-    page.figure(
-        "work",
-        bars(names, list(counts.values()), texts=[in_words(c, t) for c in counts.values()]),
-        n=LONG,
-    )
+    page.figure("work", bars(names, [*counts.values()], texts=lambda c: in_words(c, t)), n=LONG)
 
 
 def run_measurements() -> dict[str, tuple[list[float], int]]:
@@ -115,10 +106,7 @@ if measured := slow_work.measure_button("sparse", run_measurements, t):
     with left:
         page.figure("time", lines(series, t("tokens"), t("milliseconds"), log="xy"))
     with right:
-        page.figure(
-            "memory",
-            bars([t(f"way.{way}") for way in measured], peaks, texts=[*map(in_bytes, peaks)]),
-        )
+        page.figure("memory", bars([t(f"way.{way}") for way in measured], peaks, texts=in_bytes))
 
 page.formula_and_code(approximate.window_attention, approximate.kernel_attention)
 page.finish()

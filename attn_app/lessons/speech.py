@@ -159,10 +159,7 @@ with view:
         whole, layer, moment = load_recording(sample), 1, 0
         page.caption("meanwhile")
     table = whole.layer(layer).weights(head)
-    numbers = [
-        [t("time"), "="],
-        *([j * SECONDS, w] for j, w in enumerate(table[moment].tolist())),
-    ]
+    numbers = [[t("time"), "="], *([j * SECONDS, w] for j, w in enumerate(table[moment].tolist()))]
     axes = t("query_time"), t("key_time")
     chart = sequence_heatmap(
         shade_by_row(table), axes, numbers, first=0, step=SECONDS, focus=moment

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from attn_app import settings
-from attn_app.charts import arcs, bars, heatmap
+from attn_app.charts import arcs, bars
 from attn_app.inference.examples import EXAMPLES
 from attn_app.inference.recording import load_recording
 from attn_app.ui.lesson import Lesson, chart_and_controls
@@ -63,9 +63,7 @@ def all_words() -> None:
     played = scaled_dot_product_attention(sharpness * Q, K, V, allowed)[1]
     with view:
         blocked = [not seen for seen in allowed]
-        chart = heatmap(
-            played, words, words, axes=page.axes, weights=True, blocked=blocked, focus=focus
-        )
+        chart = page.attention_heatmap(played, words, blocked=blocked, focus=focus)
         page.figure("table", chart)
     with side:
         page.markdown("try")

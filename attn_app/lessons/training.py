@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from attn_app.charts import Series, animated, bars, heatmap, lines
+from attn_app.charts import Series, animated, bars, lines
 from attn_app.ui import slow_work
 from attn_app.ui.figure import draw_preview
 from attn_app.ui.lesson import Lesson, chart_and_controls
@@ -96,10 +96,7 @@ def one_run() -> None:
             start.empty()
         if run := train_with_preview(setup) if asked else None:
             tokens = [LETTERS[token] for token in run.example]
-            frames = [
-                heatmap(w[-1], tokens, tokens, axes=page.axes, weights=True, sentence=False)
-                for w in run.patterns
-            ]
+            frames = [page.attention_heatmap(w[-1], tokens, sentence=False) for w in run.patterns]
             page.figure("pattern", animated(frames, t("step"), 0, run.steps[1], start=-1))
     with side:
         page.markdown(f"task.{task}")

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 import streamlit as st
 
-from attn_app.charts import Chart, arcs, bars, heatmap, large_heatmap, vector_bars
+from attn_app.charts import Chart, arcs, bars, large_heatmap, vector_bars
 from attn_app.charts import highlighted_text as highlighted_text
 from attn_app.inference.analysis import all_weights
 from attn_app.ui.head_summary import HeadSummary
@@ -29,9 +29,7 @@ def has_japanese(text: str) -> bool:
 def next_token_bars(next_tokens: Sequence[tuple[str, float]]) -> Chart:
     """Draw the likeliest next tokens, each with its probability."""
     tokens, probabilities = zip(*next_tokens, strict=True)
-    return bars(
-        tokens, probabilities, tone="value", texts=[f"{p:.1%}" for p in probabilities], largest=0.5
-    )
+    return bars(tokens, probabilities, tone="value", texts="{:.1%}".format, largest=0.5)
 
 
 def show(page: Lesson, summary: HeadSummary, layer: int, head: int, query: int | None) -> None:
@@ -111,9 +109,7 @@ def _draw(
         chart = arcs(weights[np.ix_(near, near)], [labels[at] for at in near], near.index(row))
         page.figure("strongest", chart, count=STRONGEST)
     elif len(labels) <= NUMBERED:
-        chart = heatmap(
-            weights, labels, labels, axes=page.axes, weights=True, focus=row, marked=column
-        )
+        chart = page.attention_heatmap(weights, labels, focus=row, marked=column)
         page.figure("heatmap", chart, click_sets=("query", "key"))
     else:
         page.figure(

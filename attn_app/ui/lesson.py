@@ -10,12 +10,13 @@ from typing import Any, Literal
 import streamlit as st
 
 from attn_app import settings
-from attn_app.charts import Chart
+from attn_app.charts import Chart, heatmap
 from attn_app.streamlit_adapter import Container
 from attn_app.ui import link_state
 from attn_app.ui.controls import Controls
 from attn_app.ui.figure import figure
 from attn_app.ui.page_text import translator
+from attn_core.support.arrays import Array
 from attn_course.catalog import PAGES
 from attn_course.judge import EXERCISES
 
@@ -71,6 +72,10 @@ class Lesson(Controls):
         """Show a chart, with the texts `figure.KEY.title` and `figure.KEY.alt`."""
         title, alt = (self.t(f"figure.{key}.{part}", **values) for part in ("title", "alt"))
         figure(key, chart, title, alt, self.t, click_sets)
+
+    def attention_heatmap(self, weights: Array, words: Sequence[str], **options: Any) -> Chart:
+        """Return a heatmap of self-attention weights, with its axes named in this language."""
+        return heatmap(weights, words, words, axes=self.axes, weights=True, **options)
 
     def fragment(self, draw: Callable[[], None]) -> None:
         """Draw a part of the page now, and that part alone when one of its controls moves.

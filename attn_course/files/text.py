@@ -21,4 +21,5 @@ def detect_encoding(data: bytes, candidates: Sequence[str] = ENCODINGS) -> str |
 
 def decode(data: bytes) -> str:
     """Return the text of a file, without any byte-order mark."""
-    return data.decode(detect_encoding(data) or "utf-8", "replace").lstrip("\ufeff")
+    encoding = detect_encoding(data, (*ENCODINGS, "utf-16"))  # that name heeds the mark
+    return data.decode(encoding or "utf-8", "replace").lstrip("\ufeff")

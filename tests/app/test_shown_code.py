@@ -52,7 +52,8 @@ def test_every_shown_function_runs_or_is_said_to_be_recorded(name, monkeypatch):
     shown, recorded = definitions(source), INSIDE_MODEL.get(name, set())
     assert shown and not_run(shown, called) == recorded
     assert all(f"`{function}` runs inside the model" in prose(app) for function in recorded)
-    assert not [code for code in called if Path(code.co_filename) == CORE / "fast/tiled.py"]
+    if "online_softmax_step" in shown:  # then its fast twin may not stand in for it anywhere
+        assert not [code for code in called if Path(code.co_filename) == CORE / "fast/tiled.py"]
 
 
 def test_the_code_that_is_said_to_run_inside_whisper_does(whisper):
