@@ -1,7 +1,7 @@
-"""An assignment as the grader sees it: the released notebook, with its tests put back."""
+"""An assignment as the grader sees it: the released notebooks, with their tests put back."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -62,30 +62,60 @@ class AssignmentNotebook:
         return frozenset(name for s in own if not is_import(s) for name in s.binds)
 
 
+@dataclass(frozen=True)
+class CourseAssignment:
+    """All of an assignment's notebooks, which share one hand-in and one score."""
+
+    name: str
+    notebooks: list[AssignmentNotebook]
+
+    def key(self, notebook: AssignmentNotebook, grade_id: str) -> str:
+        """Return a cell's name in records and reports. Two notebooks may use the same grade id."""
+        return grade_id if len(self.notebooks) == 1 else f"{notebook.path.stem}/{grade_id}"
+
+    @cached_property
+    def cells(self) -> list[NotebookCell]:
+        """Every notebook's cells that have a grade id, with their key in its place."""
+        return [
+            replace(cell, grade_id=self.key(notebook, cell.grade_id))
+            for notebook in self.notebooks
+            for cell in notebook.cells
+            if cell.grade_id
+        ]
+
+    @property
+    def topic(self) -> str:
+        """The name of the only notebook, or else the assignment's. It names the feedback page."""
+        return self.notebooks[0].path.stem if len(self.notebooks) == 1 else self.name
+
+
 def is_import(statement: Statement) -> bool:
     """Say whether a statement is an import."""
     return statement.source.startswith(("import ", "from "))
 
 
-def source_path(course: Course, assignment: str) -> Path:
-    """Return the path of an assignment's source notebook."""
-    found = [path for path in contents(course.source(assignment)) if path.suffix == ".ipynb"]
-    if len(found) != 1:
-        names = ", ".join(path.name for path in found)
-        raise InputError(course.t("course.one_notebook", name=assignment, names=names))
-    return found[0]
+def source_paths(course: Course, assignment: str) -> list[Path]:
+    """Return the paths of an assignment's source notebooks."""
+    return [path for path in contents(course.source(assignment)) if path.suffix == ".ipynb"]
 
 
-def load_notebook(course: Course, assignment: str, released: bool = True) -> AssignmentNotebook:
-    """Read an assignment's source and release. Before the release, the source serves as both."""
-    path = source_path(course, assignment)
+def load_assignment(course: Course, name: str, released: bool = True) -> CourseAssignment:
+    """Read an assignment's sources and release. Before the release, a source serves as both."""
+    paths = source_paths(course, name)
+    return CourseAssignment(name, [_load_notebook(course, path, released) for path in paths])
+
+
+def _load_notebook(course: Course, path: Path, released: bool) -> AssignmentNotebook:
+    assignment = path.parent.name
     try:
         source = _read(path)
         release = _read(course.release(assignment) / path.name) if released else source
         cells, editions = cells_of(source), [cells_of(release)]
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(course.t("course.bad_source", file=path, reason=error)) from None
-    if assignment in ASSIGNMENTS:
+    if assignment in ASSIGNMENTS and (
+        path.name == ASSIGNMENTS[assignment].notebook or len(source_paths(course, assignment)) == 1
+    ):
         editions += [_edition(assignment, lang) for lang in LANGUAGES]
     return AssignmentNotebook(assignment, path, cells, release, editions)
 

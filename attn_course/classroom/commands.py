@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from filelock import FileLock, Timeout
 
 from attn_course.catalog import ASSIGNMENTS
-from attn_course.classroom.assignment import AssignmentNotebook, load_notebook
+from attn_course.classroom.assignment import CourseAssignment, load_assignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.batch import grade_changed
 from attn_course.classroom.intake.roster import Roster, stored_roster
@@ -52,23 +52,23 @@ def grade(
     inputs: Inputs | None = None,
     jobs: int | None = None,
     force: bool = False,
-) -> tuple[AssignmentNotebook, list[ScoreRow]]:
+) -> tuple[CourseAssignment, list[ScoreRow]]:
     """Take in a download, grade what has changed, and write the reports."""
     name, inputs = course.assignment(requested_name), inputs or Inputs()
     with _locked(course):
         if not is_current(course, name):
             print(course.t("run.source_changed", name=name))
             release(course, name)
-        notebook, records = load_notebook(course, name), Records(course, name)
-        log = take_in(course, notebook, records, inputs)
+        assignment, records = load_assignment(course, name), Records(course, name)
+        log = take_in(course, assignment, records, inputs)
         for decision in log.decisions:
             print(_printable(decision), flush=True)
         if not sandbox.available():
             print(sandbox.warning(course.lang), file=sys.stderr)
 
-        with Gradebook(course, notebook) as gradebook:
+        with Gradebook(course, assignment) as gradebook:
             hidden = (inputs.source.resolve(),) if inputs.source else ()
-            count = grade_changed(course, notebook, records, gradebook, hidden, jobs, force)
+            count = grade_changed(course, assignment, records, gradebook, hidden, jobs, force)
             times = {
                 r.id: read_time(course.folder("submitted", r.id, name)) for r in records.values()
             }
@@ -77,18 +77,18 @@ def grade(
             zone = ZoneInfo(course.timezone) if course.timezone else None
             local = due.replace(tzinfo=UTC).astimezone(zone)
             print(course.t("run.due", time=f"{local:%Y-%m-%d %H:%M %Z}"))
-        submissions = [row_of(course, notebook, r, results.get(r.id)) for r in records.values()]
+        submissions = [row_of(course, assignment, r, results.get(r.id)) for r in records.values()]
         rows, warnings = class_rows(course, submissions, stored_roster(course, name))
         warnings = (
-            log.warnings + grading_warnings(course, notebook, submissions, bool(due)) + warnings
+            log.warnings + grading_warnings(course, assignment, submissions, bool(due)) + warnings
         )
         for row in submissions:
-            page = course.folder("feedback", row.record.id, name) / f"{notebook.path.stem}.html"
-            save(page, html_pages.feedback_page(course, notebook, row))
-        _report(course, notebook, rows, warnings)
+            page = course.folder("feedback", row.record.id, name) / f"{assignment.topic}.html"
+            save(page, html_pages.feedback_page(course, assignment, row))
+        _report(course, assignment, rows, warnings)
     unchanged = sum(not record.problem for record in records.values()) - count
     print(course.t("run.done", count=count, unchanged=unchanged))
-    return notebook, rows
+    return assignment, rows
 
 
 def export_scores(
@@ -108,10 +108,10 @@ def export_scores(
     target = output or course.root / "grades" / f"{name}-upload{into.suffix}"
     if target.exists() and target.samefile(into):
         raise InputError(course.t("export.same_file", file=into))
-    notebook, rows = grade(course, name)  # takes in new marks, and anything else that has changed
+    assignment, rows = grade(course, name)  # takes in new marks, and anything else that has changed
     said = [
         describe_table(course, roster),
-        *export.fill(course, notebook, rows, roster, column, out_of),
+        *export.fill(course, assignment, rows, roster, column, out_of),
     ]
     save(target, roster.table.as_bytes())
     said += [
@@ -122,13 +122,11 @@ def export_scores(
 
 
 def _report(
-    course: Course, notebook: AssignmentNotebook, rows: list[ScoreRow], warnings: list[str]
+    course: Course, assignment: CourseAssignment, rows: list[ScoreRow], warnings: list[str]
 ) -> None:
-    table, report = (
-        course.root / "grades" / f"{notebook.assignment}.{end}" for end in ("csv", "html")
-    )
-    save(table, as_csv(notebook, rows))
-    save(report, html_pages.report_page(course, notebook, rows, warnings))
+    table, report = (course.root / "grades" / f"{assignment.name}.{end}" for end in ("csv", "html"))
+    save(table, as_csv(assignment, rows))
+    save(report, html_pages.report_page(course, assignment, rows, warnings))
 
     for warning in warnings:
         print(course.t("run.warning", text=_printable(warning)), file=sys.stderr)

@@ -2,12 +2,13 @@
 
 import io
 import logging
+import math
 import os
 import sysconfig
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import nbformat
@@ -19,8 +20,9 @@ from sqlalchemy import text
 from sqlalchemy.exc import DatabaseError as DatabaseError
 from traitlets.config.loader import PyFileConfigLoader
 
-from attn_course.classroom.assignment import AssignmentNotebook, Notebook
+from attn_course.classroom.assignment import AssignmentNotebook, CourseAssignment, Notebook
 from attn_course.classroom.course import Course
+from attn_course.classroom.records import Record
 from attn_course.classroom.times import parse_time
 from attn_course.errors import InputError
 from attn_course.runner.environment import environment_variables
@@ -34,13 +36,13 @@ class CellGrade:
     manual_score: float | None
     extra: float
     flagged: bool
+    points: float = math.inf  # what the cell is worth now
 
     @property
     def score(self) -> float:
         """The points that count: a manual score overrides the automatic one."""
-        return (
-            self.manual_score if self.manual_score is not None else self.auto_score or 0
-        ) + self.extra
+        given = self.manual_score if self.manual_score is not None else self.auto_score or 0
+        return min(given, self.points) + self.extra
 
     @property
     def is_open(self) -> bool:
@@ -106,24 +108,86 @@ def generate_assignment(config: Any) -> str | None:
 
 
 class Gradebook:
-    """One notebook's part of nbgrader's gradebook, with one transaction a submission."""
+    """One assignment's part of nbgrader's gradebook."""
 
-    def __init__(self, course: Course, notebook: AssignmentNotebook, config: Any = None) -> None:
-        self._course, self._source, self._config = course, notebook, config or load_config(course)
-        folders = CourseDirectory(config=self._config)
+    def __init__(self, course: Course, assignment: CourseAssignment, config: Any = None) -> None:
+        self._course, self._assignment, config = course, assignment, config or load_config(course)
+        folders = CourseDirectory(config=config)
         # For a new gradebook nbgrader runs `alembic`, even if this environment is not activated.
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
         with environment_variables(PATH=path):
             self._gradebook = api.Gradebook(folders.db_url, folders.course_id)
-        self._db = self._gradebook.db()
-        if folders.db_url.startswith("sqlite"):
-            self._db.execute(text("PRAGMA busy_timeout = 30000"))  # formgrader may be writing
+        if folders.db_url.startswith("sqlite"):  # formgrader may be writing
+            self._gradebook.db.execute(text("PRAGMA busy_timeout = 30000"))
+        self._parts = {
+            notebook.path: _NotebookGrades(course, notebook, self._gradebook, config)
+            for notebook in assignment.notebooks
+        }
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._gradebook.close()
+
+    def has_notebooks(self) -> bool:
+        """Say whether every notebook has been released into the gradebook."""
+        return all(part.has_notebook() for part in self._parts.values())
+
+    @property
+    def due(self) -> datetime | None:
+        """The assignment's due date, in UTC."""
+        due: datetime | None = self._gradebook.find_assignment(self._assignment.name).duedate
+        return due
+
+    def students(self) -> set[str]:
+        """Return the ids of the students who have a graded submission of every notebook."""
+        return set.intersection(*(part.students() for part in self._parts.values()))
+
+    def record(
+        self, notebook: AssignmentNotebook, record: Record, nb: Notebook, changed: set[str]
+    ) -> None:
+        """Store an autograded notebook's scores.
+
+        Marks given by hand stay, and those of the `changed` cells are flagged for a second look.
+        """
+        self._parts[notebook.path].record(record.id, record.lms_id, nb, changed)
+
+    def scores(self, times: dict[str, datetime | None]) -> dict[str, SubmissionScore]:
+        """Return every student's scores, after storing hand-in times and late penalties afresh."""
+        totals: dict[str, SubmissionScore] = defaultdict(SubmissionScore)
+        for notebook in self._assignment.notebooks:
+            key = partial(self._assignment.key, notebook)
+            for student, part in self._parts[notebook.path].scores(times, self.due).items():
+                total = totals[student]
+                total.marks |= {key(name): mark for name, mark in part.marks.items()}
+                total.comments |= {key(name): said for name, said in part.comments.items()}
+                total.time, total.seconds_late = part.time, part.seconds_late
+                total.penalty += part.penalty
+        return dict(totals)
+
+    def sync_cells(self) -> None:
+        """Add, remove and reweigh questions after grading has begun, which nbgrader refuses."""
+        try:
+            stored = self._gradebook.find_assignment(self._assignment.name)
+        except api.MissingEntry:
+            return
+        names = {notebook.name for notebook in stored.notebooks}
+        if stored.submissions and names != {path.stem for path in self._parts}:
+            listed = ", ".join(f"{name}.ipynb" for name in sorted(names))
+            raise InputError(self._course.t("release.other_notebooks", names=listed))
+        for part in self._parts.values():
+            part.sync_cells()
+
+
+class _NotebookGrades:
+    """One notebook's part of the gradebook, with one transaction a submission."""
+
+    def __init__(
+        self, course: Course, notebook: AssignmentNotebook, gradebook: Any, config: Any
+    ) -> None:
+        self._course, self._source, self._config = course, notebook, config
+        self._gradebook, self._db = gradebook, gradebook.db()
 
     @cached_property
     def _notebook(self) -> Any:
@@ -135,12 +199,6 @@ class Gradebook:
             return bool(self._notebook)
         except api.MissingEntry:
             return False
-
-    @property
-    def due(self) -> datetime | None:
-        """The assignment's due date, in UTC."""
-        due: datetime | None = self._notebook.assignment.duedate
-        return due
 
     @cached_property
     def _ids(self) -> tuple[str, str, dict[str, tuple[str, str]]]:
@@ -159,10 +217,7 @@ class Gradebook:
         return {student for student, _ in self._submitted()}
 
     def record(self, student: str, lms_id: str, nb: Notebook, changed: set[str]) -> None:
-        """Store an autograded notebook's scores.
-
-        Marks given by hand stay, and those of the `changed` cells are flagged for a second look.
-        """
+        """Store one student's scores for this notebook."""
         found = self._submitted().filter(api.SubmittedAssignment.student_id == student).first()
         work_id = found[1] if found else self._add(student, lms_id)
         cells = {
@@ -187,10 +242,11 @@ class Gradebook:
     def _add(self, student: str, lms_id: str) -> str:
         if not self._db.query(api.Student.id).filter_by(id=student).first():
             self._db.add(api.Student(id=student, lms_user_id=lms_id or None))
-        whole, work = api.new_uuid(), api.new_uuid()
-        self._db.add(
-            api.SubmittedAssignment(id=whole, assignment_id=self._ids[0], student_id=student)
-        )
+        owner = {"assignment_id": self._ids[0], "student_id": student}
+        whole = self._db.query(api.SubmittedAssignment.id).filter_by(**owner).scalar()
+        if whole is None:
+            self._db.add(api.SubmittedAssignment(id=(whole := api.new_uuid()), **owner))
+        work = api.new_uuid()
         self._db.add(api.SubmittedNotebook(id=work, assignment_id=whole, notebook_id=self._ids[1]))
         return str(work)
 
@@ -203,17 +259,21 @@ class Gradebook:
         self._db.add_all(added)
         return rows + added
 
-    def scores(self, times: dict[str, datetime | None]) -> dict[str, SubmissionScore]:
-        """Return every student's scores, after storing hand-in times and late penalties afresh."""
+    def scores(
+        self, times: dict[str, datetime | None], due: datetime | None
+    ) -> dict[str, SubmissionScore]:
+        """Return every student's scores. As in nbgrader, each notebook has its own penalty."""
         by_work: dict[str, SubmissionScore] = defaultdict(SubmissionScore)
+        worth = {c.grade_id: c.points for c in self._source.cells if c.points is not None}
         names, grade, comment = self._ids[2], api.Grade, api.Comment
         points = grade.auto_score, grade.manual_score, grade.extra_credit, grade.needs_manual_grade
         grades = self._db.query(grade.notebook_id, grade.cell_id, *points)
         for work, cell, auto_score, manual_score, extra, flagged in grades.filter(
             grade.cell_id.in_(names)
         ):
-            by_work[work].marks[names[cell][1]] = CellGrade(
-                auto_score, manual_score, extra or 0, flagged
+            name = names[cell][1]
+            by_work[work].marks[name] = CellGrade(
+                auto_score, manual_score, extra or 0, flagged, worth.get(name, math.inf)
             )
         comments = self._db.query(comment.notebook_id, comment.cell_id, comment.manual_comment)
         for work, cell, written in comments.filter(comment.cell_id.in_(names)):
@@ -224,7 +284,7 @@ class Gradebook:
             config=self._config, log=logging.Logger("quiet", logging.CRITICAL)
         )
         rule.init_plugin()
-        whole, piece, due = api.SubmittedAssignment, api.SubmittedNotebook, self.due
+        whole, piece = api.SubmittedAssignment, api.SubmittedNotebook
         columns = whole.id, whole.timestamp, whole.extension, piece.late_submission_penalty
         scores = {}
         for student, work, key, time, extension, penalty in (
@@ -248,7 +308,7 @@ class Gradebook:
         return scores
 
     def sync_cells(self) -> None:
-        """Add and remove questions after grading has begun, which nbgrader alone refuses."""
+        """Bring the stored cells into line with the source's."""
         if not self.has_notebook() or not self.students():
             return
         place = self._source.path.stem, self._source.assignment
@@ -266,7 +326,7 @@ class Gradebook:
             if is_kind(c)
         }
         for cell in list(self._notebook._base_cells):
-            if now.pop((cell.type, cell.name), None) is None:
+            if (current := now.pop((cell.type, cell.name), None)) is None:
                 manual_score = [g.manual_score for g in cell.grades] + [
                     c.manual_comment for c in cell.comments
                 ]
@@ -274,6 +334,8 @@ class Gradebook:
                     raise InputError(self._course.t("release.has_marks", cell=cell.name))
                 for row in (*cell.grades, *cell.comments, cell):
                     self._db.delete(row)
+            elif cell.type != "SolutionCell":
+                _reweigh(cell, float(current.metadata.nbgrader.points))
         kept = {
             cell.metadata.nbgrader.grade_id: cell
             for cell in named
@@ -300,3 +362,13 @@ class Gradebook:
             self._rows(api.Grade, work, ("GradeCell", "TaskCell"))
             self._rows(api.Comment, work, ("SolutionCell", "TaskCell"))
         self._db.commit()
+
+
+def _reweigh(cell: Any, points: float) -> None:
+    """Flag a cell's marks given by hand if its points have changed, as they were out of others."""
+    if cell.max_score != points:
+        for grade in cell.grades:
+            if grade.manual_score:
+                grade.needs_manual_grade = True
+            if grade.auto_score:  # until it is graded again
+                grade.auto_score = min(grade.auto_score, points)

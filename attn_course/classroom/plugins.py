@@ -7,10 +7,10 @@ import nbformat
 from nbconvert.exporters import NotebookExporter
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from attn_course.classroom.assignment import load_notebook
+from attn_course.classroom.assignment import load_assignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.autograded_notebook import autograded_notebook
-from attn_course.classroom.grading.jobs import grade_student
+from attn_course.classroom.grading.jobs import grade_notebook
 from attn_course.classroom.grading.validation import source_digest, validate_solutions
 from attn_course.classroom.nbgrader_adapter import Gradebook
 from attn_course.files.storage import save
@@ -25,9 +25,10 @@ class Rehearse(NbGraderPreprocessor):  # type: ignore[misc]
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
         """Validate the solutions, and bring the gradebook's cells up to date."""
         course = Course.open(Path(self.config.CourseDirectory.root))
-        notebook = load_notebook(course, resources["nbgrader"]["assignment"], released=False)
-        validate_solutions(course, notebook)
-        with Gradebook(course, notebook, self.config) as gradebook:
+        assignment = load_assignment(course, resources["nbgrader"]["assignment"], released=False)
+        for notebook in assignment.notebooks:
+            validate_solutions(course, notebook)
+        with Gradebook(course, assignment, self.config) as gradebook:
             gradebook.sync_cells()
         return nb, resources
 
@@ -55,6 +56,7 @@ class GradeInWorker(NbGraderPreprocessor):  # type: ignore[misc]
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
         """Grade the student's submission, and return its autograded notebook."""
         course, job = Course.open(Path(self.config.CourseDirectory.root)), resources["nbgrader"]
-        notebook = load_notebook(course, job["assignment"])
-        graded = grade_student(course, notebook, job["student"])
+        assignment = load_assignment(course, job["assignment"])
+        notebook = next(n for n in assignment.notebooks if n.path.stem == job["notebook"])
+        graded = grade_notebook(course, assignment, notebook, job["student"])
         return nbformat.from_dict(autograded_notebook(notebook, graded, course.lang)), resources  # type: ignore[no-untyped-call]

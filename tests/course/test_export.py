@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attn_course.classroom.assignment import load_notebook
+from attn_course.classroom.assignment import load_assignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.intake.roster import Roster
 from attn_course.classroom.nbgrader_adapter import CellGrade, SubmissionScore
@@ -52,7 +52,9 @@ def fill(new_course):
     def fill(data, rows, column=None, out_of=None):
         (path := course.root / "lms.csv").write_bytes(data)
         table = read_spreadsheet(path, "en")
-        said = export.fill(course, load_notebook(course, NAME), rows, Roster(table), column, out_of)
+        said = export.fill(
+            course, load_assignment(course, NAME), rows, Roster(table), column, out_of
+        )
         return table.as_bytes(), "\n".join(said)
 
     return fill

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from attn_course.classroom.assignment import load_notebook
+from attn_course.classroom.assignment import load_assignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.intake.steps import Inputs, take_in
 from attn_course.classroom.intake.timestamps import read_time
@@ -42,7 +42,7 @@ def take(root, source=None, **inputs):
     """Take a download in without grading it: the one student's file, record and warnings."""
     course = Course.open(root)
     records = Records(course, NAME)
-    log = take_in(course, load_notebook(course, NAME), records, Inputs(source, **inputs))
+    log = take_in(course, load_assignment(course, NAME), records, Inputs(source, **inputs))
     (record,) = Records(course, NAME).values()
     path = course.folder("submitted", record.id, NAME) / "softmax.ipynb"
     return path.read_bytes(), record, " ".join(log.warnings)

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 import attn_core
 import attn_course
-from attn_course.classroom.assignment import AssignmentNotebook
+from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.autograded_notebook import autograded_notebook
 from attn_course.classroom.grading.grader import GradedSubmission
@@ -38,7 +38,7 @@ def grader_files() -> list[Path]:
 
 def grade_changed(
     course: Course,
-    notebook: AssignmentNotebook,
+    assignment: CourseAssignment,
     records: Records,
     gradebook: Gradebook,
     hidden: tuple[Path, ...] = (),
@@ -47,23 +47,23 @@ def grade_changed(
 ) -> int:
     """Grade the submissions whose work or tests have changed, and return how many there were."""
     settings = course.seed, course.seconds, course.lang, sandbox.available()
-    tests = digest([notebook.path.parent, *settings, *grader_files()])
+    tests = digest([course.source(assignment.name), *settings, *grader_files()])
     booked, waiting = gradebook.students(), {}
     for record in (record for record in records.values() if not record.problem):
-        fingerprint = digest([tests, *submitted_files(course, notebook, record.id)])
-        saved = course.folder("autograded", record.id, notebook.assignment) / notebook.path.name
+        fingerprint = digest([tests, *submitted_files(course, assignment, record.id)])
+        saved = course.folder("autograded", record.id, assignment.name)
         if (
             force
             or record.fingerprint != fingerprint
             or record.id not in booked
-            or not saved.exists()
+            or not all((saved / notebook.path.name).exists() for notebook in assignment.notebooks)
         ):
             waiting[record.student] = fingerprint
     if not waiting:
         return 0
 
     jobs = min(jobs or min(os.cpu_count() or 1, MAX_JOBS), len(waiting))
-    job = partial(grade_in_pool, course, notebook.assignment, hidden=hidden)
+    job = partial(grade_in_pool, course, assignment.name, hidden=hidden)
     by_id = {records[student].id: records[student] for student in waiting}
     with closing(run_all(job, by_id, jobs)) as results:
         progress = tqdm(results, course.t("run.grading"), len(waiting), mininterval=0.5)
@@ -74,7 +74,7 @@ def grade_changed(
             elif isinstance(result, Exception):
                 record.failure = str(result)
             else:
-                _store_result(course, notebook, record, result, gradebook)
+                _store_result(course, assignment, record, result, gradebook)
             # Last of all: whatever a kill cuts short is done again next time.
             record.fingerprint = "" if record.failure else waiting[record.student]
             records.save(record)
@@ -83,20 +83,30 @@ def grade_changed(
 
 def _store_result(
     course: Course,
-    notebook: AssignmentNotebook,
+    assignment: CourseAssignment,
     record: Record,
-    graded: GradedSubmission,
+    results: list[GradedSubmission],
     gradebook: Gradebook,
 ) -> None:
-    nb, answers = autograded_notebook(notebook, graded, course.lang), graded.answers.shown
-    changed = {
-        name for name in answers | record.answers if answers.get(name) != record.answers.get(name)
-    }
-    if any(cell.role == "answer" and cell.grade_id in changed for cell in notebook.cells):
-        changed |= graded.outcomes.keys()
-    folder = course.folder("autograded", record.id, notebook.assignment)
-    save(folder / notebook.path.name, json.dumps(nb))
-    gradebook.record(record.id, record.lms_id, nb, changed if record.answers else set())
-    record.failure, record.lang, record.answers = "", graded.lang, answers
-    record.repairs = graded.answers.program.repairs
-    record.outcomes = {name: asdict(outcome) for name, outcome in graded.outcomes.items()}
+    """Put each notebook's result into autograded/ and the gradebook, and all into the record."""
+    folder = course.folder("autograded", record.id, assignment.name)
+    answers: dict[str, str] = {}
+    outcomes: dict[str, dict[str, object]] = {}
+    repairs, doubts = [], []
+    for notebook, graded in zip(assignment.notebooks, results, strict=True):
+        key = partial(assignment.key, notebook)
+        nb, shown = autograded_notebook(notebook, graded, course.lang), graded.answers.shown
+        names = [cell.grade_id for cell in notebook.cells if cell.grade_id]
+        changed = {name for name in names if shown.get(name) != record.answers.get(key(name))}
+        if any(cell.role == "answer" and cell.grade_id in changed for cell in notebook.cells):
+            changed |= graded.outcomes.keys()
+        save(folder / notebook.path.name, json.dumps(nb))
+        gradebook.record(notebook, record, nb, changed if record.answers else set())
+        answers |= {key(name): text for name, text in shown.items()}
+        outcomes |= {key(name): asdict(outcome) for name, outcome in graded.outcomes.items()}
+        place = f"{notebook.path.name}: " if len(results) > 1 and graded.lang else ""
+        repairs += [place + repair for repair in graded.answers.program.repairs]
+        doubts += [place + doubt for doubt in graded.doubts]
+    record.failure, record.answers, record.outcomes = "", answers, outcomes
+    record.lang = next((graded.lang for graded in results if graded.lang), course.lang)
+    record.repairs, record.score_doubts = repairs, doubts

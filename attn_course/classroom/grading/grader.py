@@ -17,7 +17,7 @@ from attn_course.judge.feedback import Explanation, explain
 from attn_course.judge.hidden_tests import remote_check, require
 from attn_course.runner import sandbox
 from attn_course.runner.environment import environment_variables, importing_from
-from attn_course.runner.program import parse
+from attn_course.runner.program import Program, parse
 from attn_course.runner.student_code import StudentCode
 from attn_course.runner.student_file import StudentFile
 from attn_course.runner.worker_client import WorkerLimits, retry_after_fault
@@ -44,6 +44,15 @@ class GradedSubmission:
     lang: str
     answers: Answers
     outcomes: dict[str, CellResult]
+    doubts: list[str] = field(default_factory=list)  # why a person should check the scores
+
+
+def not_handed_in(course: Course, notebook: AssignmentNotebook) -> GradedSubmission:
+    """Return the result of a notebook that is missing from a submission."""
+    note = course.t("notes.no_notebook", name=notebook.path.name)
+    tests = [cell.grade_id for cell in notebook.cells if cell.role == "test" and cell.grade_id]
+    answers = Answers(Program(course.lang, repairs=[note]), {}, [])
+    return GradedSubmission("", answers, {name: CellResult(error=note) for name in tests})
 
 
 @retry_after_fault

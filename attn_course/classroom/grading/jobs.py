@@ -7,41 +7,54 @@ import threading
 from functools import lru_cache
 from pathlib import Path
 
-from attn_course.classroom.assignment import AssignmentNotebook, load_notebook
+from attn_course.classroom.assignment import AssignmentNotebook, CourseAssignment, load_assignment
 from attn_course.classroom.course import Course
-from attn_course.classroom.grading.grader import GradedSubmission, grade_submission
-from attn_course.classroom.intake.versions import check_assignment
+from attn_course.classroom.grading.grader import GradedSubmission, grade_submission, not_handed_in
+from attn_course.classroom.intake.versions import check_assignment, notebooks_of
 from attn_course.files.storage import contents
 from attn_course.runner.student_file import read_student_file
 
-_cached_notebook = lru_cache(maxsize=1)(load_notebook)
+_cached_assignment = lru_cache(maxsize=1)(load_assignment)
 
 
-def submitted_files(course: Course, notebook: AssignmentNotebook, student: str) -> list[Path]:
-    """List a student's notebook and then their modules, or nothing without a notebook."""
-    folder = course.folder("submitted", student, notebook.assignment)
+def submitted_files(course: Course, assignment: CourseAssignment, student: str) -> list[Path]:
+    """List a student's notebooks, and the modules and data beside them."""
+    folder = course.folder("submitted", student, assignment.name)
     files = [path for path in contents(folder) if path.is_file() and not path.is_symlink()]
-    notebooks = [path for path in files if path.suffix == ".ipynb"]
-    notebooks.sort(key=lambda path: path.name != notebook.path.name)
-    return notebooks[:1] and notebooks[:1] + [path for path in files if path.suffix == ".py"]
+    return [path for path in files if path.name != "timestamp.txt"]
 
 
-def grade_student(
-    course: Course, notebook: AssignmentNotebook, student: str, hidden: tuple[Path, ...] = ()
+def grade_notebook(
+    course: Course,
+    assignment: CourseAssignment,
+    notebook: AssignmentNotebook,
+    student: str,
+    hidden: tuple[Path, ...] = (),
 ) -> GradedSubmission:
-    """Grade the work in a student's folder."""
-    expected = course.folder("submitted", student, notebook.assignment) / notebook.path.name
-    path, *modules = submitted_files(course, notebook, student) or [expected]
+    """Grade the work for one notebook in a student's folder."""
+    files = submitted_files(course, assignment, student)
+    path = course.folder("submitted", student, assignment.name) / notebook.path.name
+    if path not in files and (handed_in := [file for file in files if file.suffix == ".ipynb"]):
+        # Put there by hand or by nbgrader, it may have another name.
+        names = {other.path.name for other in assignment.notebooks}
+        for path in (file for file in handed_in if file.name not in names):
+            work = read_student_file(path, course.lang)
+            if notebook in notebooks_of(assignment, work, path.name)[0]:
+                break
+        else:
+            return not_handed_in(course, notebook)
     work = read_student_file(path, course.lang)
     check_assignment(course, notebook, work, path.name)
-    return grade_submission(course, notebook, work, tuple(modules), hidden)
+    own_files = tuple(file for file in files if file.suffix != ".ipynb")
+    return grade_submission(course, notebook, work, own_files, hidden)
 
 
 def grade_in_pool(
-    course: Course, assignment: str, student: str, hidden: tuple[Path, ...]
-) -> GradedSubmission:
-    """Grade one student, in a process that reads the assignment only once."""
-    return grade_student(course, _cached_notebook(course, assignment), student, hidden)
+    course: Course, name: str, student: str, hidden: tuple[Path, ...]
+) -> list[GradedSubmission]:
+    """Grade each of a student's notebooks, in a process that reads the assignment only once."""
+    assignment = _cached_assignment(course, name)
+    return [grade_notebook(course, assignment, n, student, hidden) for n in assignment.notebooks]
 
 
 def end_with_parent() -> None:

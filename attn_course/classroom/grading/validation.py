@@ -19,7 +19,9 @@ def source_digest(course: Course, assignment: str) -> str:
 
 def validate_solutions(course: Course, notebook: AssignmentNotebook) -> None:
     """Raise InputError unless the source notebook's own solutions get full marks."""
-    if (key := (course, source_digest(course, notebook.assignment))) in _passed:
+    if (
+        key := (course, notebook.path.name + source_digest(course, notebook.assignment))
+    ) in _passed:
         return
     outcomes = grade_submission(
         course, notebook, read_student_file(notebook.path, course.lang)

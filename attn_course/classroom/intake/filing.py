@@ -6,12 +6,13 @@ from collections import defaultdict
 
 from tqdm import tqdm
 
-from attn_course.classroom.assignment import AssignmentNotebook
+from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course, first_few
 from attn_course.classroom.intake.timestamps import in_utc, read_time, store_time
 from attn_course.classroom.intake.versions import (
     WORTH_READING,
     OtherAssignment,
+    Version,
     Versions,
     read_versions,
 )
@@ -27,15 +28,20 @@ class Filing:
     """Copies one download into the course, without letting older work replace newer."""
 
     def __init__(
-        self, course: Course, notebook: AssignmentNotebook, system: LMS, stamp: Stamp
+        self, course: Course, assignment: CourseAssignment, system: LMS, stamp: Stamp
     ) -> None:
-        self._course, self._notebook, self._system, self._stamp = course, notebook, system, stamp
+        self._course, self._assignment, self._system, self._stamp = (
+            course,
+            assignment,
+            system,
+            stamp,
+        )
         self._warned: dict[str, list[str]] = defaultdict(list)
 
     def check_week(self, uploads: dict[Submitter, list[Upload]], name: str) -> None:
         """Refuse another assignment's download whole, and not student by student."""
         sample = list(uploads.values())[:5]
-        read = [read_versions(self._course, self._notebook, own) for own in sample]
+        read = [read_versions(self._course, self._assignment, own) for own in sample]
         others = [e for found in read for _, e in found.problems if isinstance(e, OtherAssignment)]
         if len(sample) > 2 and not any(v.usable for v in read) and 2 * len(others) > len(sample):
             raise InputError(self._course.t("intake.wrong_week", file=name, reason=others[0]))
@@ -55,10 +61,10 @@ class Filing:
 
     def _file(self, uploads: list[Upload], record: Record) -> None:
         course, from_lms = self._course, bool(uploads[0].submitter.lms)
-        versions = read_versions(course, self._notebook, uploads)
+        versions = read_versions(course, self._assignment, uploads)
         if versions.usable:
-            entry = versions.best.upload.entry
-            version = digest([entry.parts[-1], entry.read(course.lang)])
+            entries = [best.upload.entry for best in versions.chosen]
+            version = digest(part for e in entries for part in (e.parts[-1], e.read(course.lang)))
         else:
             version = digest((upload.file, upload.entry.size) for upload in uploads)
         recency = self._compare(uploads, record, version) if from_lms else "new"
@@ -100,9 +106,7 @@ class Filing:
             return record.recency or "new"
         if not record.latest:  # taken in by a release that kept less, or not at all
             times = [in_utc(upload.time, self._course) for upload in uploads if upload.time]
-            stored = read_time(
-                self._course.folder("submitted", record.id, self._notebook.assignment)
-            )
+            stored = read_time(self._course.folder("submitted", record.id, self._assignment.name))
             is_earlier = version in record.taken or bool(times and stored and max(times) < stored)
             return "older" if is_earlier and version != record.current else "new"
         if order:
@@ -117,57 +121,73 @@ class Filing:
         return "older" if stamp.modified < record.downloaded else "returned"
 
     def _copy(self, versions: Versions, record: Record) -> None:
-        """Put the chosen version, the modules that it imports and its time into submitted/."""
-        course, notebook, best = self._course, self._notebook, versions.best
-        folder = course.folder("submitted", record.id, notebook.assignment)
-        data = (
-            _as_notebook(best.work) if best.work.is_script else best.upload.entry.read(course.lang)
-        )
-        files = {notebook.path.name: data}
-        code = "\n".join(cell.source for cell in best.work.cells if cell.kind == "code")
-        for name, module in versions.modules.items():
-            if re.search(rf"(?:import|from)\s+{name.removesuffix('.py')}\b", code):
-                files[name] = module
-        old = folder / notebook.path.name
-        if old.exists() and old.read_bytes() != data and read_time(folder):
-            record.old_time = True
-        for path in contents(folder):
-            if path.suffix == ".py" and path.name not in files:
-                path.unlink()
+        """Put the chosen versions, the modules that they import and their time into submitted/."""
+        course, chosen = self._course, versions.chosen
+        folder = course.folder("submitted", record.id, self._assignment.name)
+        files = {}
+        for best in chosen:
+            work, old = best.work, folder / best.notebook
+            data = _as_notebook(work) if work.is_script else best.upload.entry.read(course.lang)
+            files[best.notebook] = data
+            code = "\n".join(cell.source for cell in work.cells if cell.kind == "code")
+            for name, module in versions.modules.items():
+                if re.search(rf"(?:import|from|%run)\s+{name.removesuffix('.py')}\b", code):
+                    files[name] = module
+            if (not old.exists() or old.read_bytes() != data) and read_time(folder):
+                record.old_time = True
+        # A notebook that was not handed in again stays, and may need its modules.
+        if len(chosen) == len(self._assignment.notebooks):
+            for path in contents(folder):
+                if path.suffix == ".py" and path.name not in files:
+                    path.unlink()
         for name, content in files.items():
             save(folder / name, content)
-        if best.upload.time:
-            store_time(course, notebook.assignment, record, best.upload.time)
+        if times := [best.upload.time for best in chosen if best.upload.time]:
+            store_time(course, self._assignment.name, record, max(times))
 
     def _describe(
         self, versions: Versions, uploads: list[Upload], record: Record, recency: str
     ) -> None:
         """Note what was unusual about the upload, and what a person should check."""
-        t, best = self._course.t, versions.best
-        upload, notes, doubts = best.upload, [], versions.doubts(self._course)
-        is_named_freely = record.lms not in ("", "classroom") or len(upload.entry.parts) > 1
-        if best.work.is_script:
-            notes.append(t("notes.script", file=upload.file))
-        elif upload.file != self._notebook.path.name and is_named_freely:
-            notes.append(t("notes.renamed", file=upload.file))
-        if len(versions.usable) > 1:
-            notes.append(
-                t("notes.attempts", count=len(versions.usable), file=upload.entry.parts[-1])
-            )
-        if recency == "returned":
-            notes.append(t("notes.returned"))
-        if recency == "uncertain":
-            doubts.append(t("notes.maybe_older"))
+        t, chosen, notes, doubts = self._course.t, versions.chosen, [], []
         others = [
             other.file
             for other in uploads
             if not WORTH_READING.fullmatch(other.file)
             and not (other.file.lower().endswith(".zip") or self._system.is_receipt(other.file))
         ]
-        if best.work.is_script:  # the written answers may be in a notebook that was passed over
-            others += [v.upload.file for v in versions.usable if not v.work.is_script]
-        record.problem, record.notes, record.doubt = "", notes, "; ".join(doubts)
+        for best in chosen:
+            rivals = versions.of(best.notebook)
+            notes += self._notes(best, len(rivals), record)
+            doubts += versions.doubts(self._course, best)
+            if best.work.is_script:  # the written answers may be in a notebook that was passed over
+                others += [rival.upload.file for rival in rivals if not rival.work.is_script]
+            if best.upload in versions.unclear:
+                doubts.append(t("notes.which_notebook", file=best.upload.file, name=best.notebook))
+        if len(chosen) < len(self._assignment.notebooks):
+            doubts += [t("notes.one_unusable", reason=why) for _, why in versions.problems[:3]]
+            folder = self._course.folder("submitted", record.id, self._assignment.name)
+            kept = {p.name for p in folder.glob("*.ipynb")} - {best.notebook for best in chosen}
+            if kept:
+                notes.append(t("notes.kept_notebook", names=", ".join(sorted(kept))))
+        if recency == "returned":
+            notes.append(t("notes.returned"))
+        if recency == "uncertain":
+            doubts.append(t("notes.maybe_older"))
+        record.problem, record.notes = "", list(dict.fromkeys(notes))
+        record.doubt = "; ".join(dict.fromkeys(doubts))
         record.attachments, record.recency = others[:5], recency
+
+    def _notes(self, best: Version, count: int, record: Record) -> list[str]:
+        t, upload, notes = self._course.t, best.upload, []
+        is_named_freely = record.lms not in ("", "classroom") or len(upload.entry.parts) > 1
+        if best.work.is_script:
+            notes.append(t("notes.script", file=upload.file))
+        elif upload.file != best.notebook and is_named_freely:
+            notes.append(t("notes.renamed", file=upload.file))
+        if count > 1:
+            notes.append(t("notes.attempts", count=count, file=upload.entry.parts[-1]))
+        return notes
 
 
 def _as_notebook(script: StudentFile) -> bytes:

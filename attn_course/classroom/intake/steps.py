@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from attn_course.classroom.assignment import AssignmentNotebook
+from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course, first_few
 from attn_course.classroom.intake.filing import Filing
 from attn_course.classroom.intake.roster import Roster, store_roster, stored_roster
@@ -40,10 +40,10 @@ class IntakeLog:
 
 
 def take_in(
-    course: Course, notebook: AssignmentNotebook, records: Records, inputs: Inputs
+    course: Course, assignment: CourseAssignment, records: Records, inputs: Inputs
 ) -> IntakeLog:
     """File a download, a roster and hand-in times. A refusal comes before any change."""
-    name, log = notebook.assignment, IntakeLog()
+    name, log = assignment.name, IntakeLog()
     roster = times = None
     if inputs.roster:
         roster = Roster(read_spreadsheet(inputs.roster, course.lang, inputs.encoding))
@@ -60,7 +60,7 @@ def take_in(
             if course.root.is_relative_to(source.resolve()):
                 raise InputError(course.t("intake.is_course", file=source))
             files = stack.enter_context(archives.open_source(source, course.lang))
-            download = describe_download(source, files, notebook, records, listed)
+            download = describe_download(source, files, assignment, records, listed)
             system = system_of_download(download, course.lang, inputs.lms)
             found = sort_files(course, download, system)
             if own := system.class_list(download):
@@ -68,7 +68,7 @@ def take_in(
                 own_list = Roster(parse_spreadsheet(data, own.parts[-1], course.lang))
                 roster = roster or own_list
                 times = times or _own_times(own_list, course, inputs)
-            filing = Filing(course, notebook, system, archives.stamp_of(source))
+            filing = Filing(course, assignment, system, archives.stamp_of(source))
             filing.check_week(found.uploads, download.name)
 
             title, count = course.t(f"lms.{system.name}.title"), len(found.uploads)

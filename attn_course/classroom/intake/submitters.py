@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attn_course.classroom.assignment import AssignmentNotebook
+from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.intake.roster import Roster
 from attn_course.classroom.records import Records
@@ -31,17 +31,18 @@ class SortedFiles:
 def describe_download(
     source: Path,
     files: list[ArchiveFile],
-    notebook: AssignmentNotebook,
+    assignment: CourseAssignment,
     records: Records,
     roster: Roster | None,
 ) -> Download:
     """Return a download's files together with what the course knows of its students."""
     name, notebooks = source.resolve().name, [f for f in files if NOTEBOOK.fullmatch(f.parts[-1])]
-    is_own_folder = [file.parts for file in notebooks] == [(notebook.path.name,)]
+    handed_out = {(notebook.path.name,) for notebook in assignment.notebooks}
+    is_own_folder = bool(notebooks) and {file.parts for file in notebooks} <= handed_out
     if source.is_dir() and (is_own_folder or name in records):
         files = [replace(file, parts=(name, *file.parts)) for file in files]
     groups = {roster.row_id(row): roster.group(row) for row in roster.people} if roster else {}
-    titles = notebook.assignment, notebook.path.stem
+    titles = assignment.name, *(notebook.path.stem for notebook in assignment.notebooks)
     known = frozenset(records)
     return Download(name, files, titles, source.is_file(), known, frozenset(groups), groups)
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from attn_course.catalog import ASSIGNMENTS
-from attn_course.classroom.assignment import AssignmentNotebook
+from attn_course.classroom.assignment import AssignmentNotebook, CourseAssignment
 from attn_course.classroom.course import Course
 from attn_course.errors import InputError
 from attn_course.files import archives
 from attn_course.lms.base import Upload
-from attn_course.lms.names import NOTEBOOK
+from attn_course.lms.names import NOTEBOOK, normalise
 from attn_course.runner.program import Program, make_program, parse
 from attn_course.runner.student_file import MAX_CODE, StudentFile, parse_student_file
 
@@ -30,6 +30,7 @@ class Version:
     upload: Upload
     work: StudentFile
     answers: dict[str, str]
+    notebook: str  # the file name of the assignment's notebook that it answers
 
     @property
     def age(self) -> tuple[int, int]:
@@ -51,19 +52,25 @@ class Versions:
     usable: list[Version] = field(default_factory=list)
     problems: list[tuple[Upload, InputError]] = field(default_factory=list)
     modules: dict[str, bytes] = field(default_factory=dict)
+    unclear: list[Upload] = field(default_factory=list)  # they fit several notebooks equally
+
+    def of(self, notebook: str) -> list[Version]:
+        """Return the versions of one notebook."""
+        return [version for version in self.usable if version.notebook == notebook]
 
     @property
-    def best(self) -> Version:
-        """The version to grade."""
-        return max(self.usable, key=lambda version: version.rank)
+    def chosen(self) -> list[Version]:
+        """The version to grade of each notebook that has one."""
+        notebooks = sorted({version.notebook for version in self.usable})
+        return [max(self.of(name), key=lambda version: version.rank) for name in notebooks]
 
-    def doubts(self, course: Course) -> list[str]:
-        """Return the reasons why another file might be the one that the student meant."""
-        best, doubts = self.best, []
+    def doubts(self, course: Course, best: Version) -> list[str]:
+        """Return the reasons why another file than `best` might be the one that was meant."""
+        doubts = []
         for upload, reason in self.problems:
             if NOTEBOOK.fullmatch(upload.file) and upload.order > best.upload.order:
                 doubts = [course.t("notes.newer_unusable", reason=reason)]
-        for other in self.usable:
+        for other in self.of(best.notebook):
             differs = any(best.answers.get(name) != code for name, code in other.answers.items())
             has_more = len(other.answers) > len(best.answers)
             # A later upload replaces an earlier one, and a complete file one that is half done.
@@ -79,7 +86,7 @@ class Versions:
         return doubts
 
 
-def read_versions(course: Course, notebook: AssignmentNotebook, uploads: list[Upload]) -> Versions:
+def read_versions(course: Course, assignment: CourseAssignment, uploads: list[Upload]) -> Versions:
     """Read one student's uploads, and what is in their zips."""
     found, readable = Versions(), []
     for upload in sorted(uploads, key=lambda upload: upload.order):
@@ -101,11 +108,46 @@ def read_versions(course: Course, notebook: AssignmentNotebook, uploads: list[Up
             if re.fullmatch(r"\w{1,50}\.py", upload.file) and len(data) <= MAX_CODE:
                 found.modules[upload.file] = data
             work = parse_student_file(data, upload.file, course.lang)
-            program = check_assignment(course, notebook, work, upload.file)
-            found.usable.append(Version(upload, work, _answers(notebook, program)))
+            notebooks, is_clear = notebooks_of(assignment, work, upload.file)
+            program = check_assignment(course, notebooks[0], work, upload.file)
+            found.usable += [
+                Version(upload, work, _answers(notebook, program), notebook.path.name)
+                for notebook in notebooks
+            ]
+            if not is_clear:
+                found.unclear.append(upload)
         except InputError as error:
             found.problems.append((upload, error))
     return found
+
+
+def notebooks_of(
+    assignment: CourseAssignment, work: StudentFile, file: str
+) -> tuple[list[AssignmentNotebook], bool]:
+    """Return the notebooks that a file answers, and whether that is clear.
+
+    Its cells decide, then the names that it defines, and its own name last. One file may hold the
+    answers of several notebooks, if these ask for different names.
+    """
+    if len(assignment.notebooks) == 1:
+        return assignment.notebooks, True
+    program = make_program(work.cells, "en")
+    marks = {mark for cell in work.cells for mark in (cell.source.strip(), cell.grade_id) if mark}
+
+    def defined(notebook: AssignmentNotebook) -> set[str]:
+        return set(filter(program.defines, notebook.answer_names))
+
+    def fit(notebook: AssignmentNotebook) -> tuple[int, int, bool]:
+        cells = [cell for edition in notebook.editions for cell in edition]
+        shared = marks & {mark for cell in cells for mark in (cell.source.strip(), cell.grade_id)}
+        return len(shared), len(defined(notebook)), normalise(notebook.path.stem) in normalise(file)
+
+    best, *others = sorted(assignment.notebooks, key=fit, reverse=True)
+    given = {name for cell in best.cells for name in cell.binds}
+    also = [other for other in others if defined(other) and not defined(other) & given]
+    if not work.is_script:  # a scratch variable is no answer to another notebook
+        also = [other for other in also if defined(other) == other.answer_names and fit(other)[0]]
+    return [best, *also], all(fit(best) > fit(other) for other in others if other not in also)
 
 
 def check_assignment(
@@ -125,7 +167,9 @@ def check_assignment(
             if is_other and not is_ours:
                 raise OtherAssignment(course.t("intake.other_assignment", file=file, name=name))
         known = {cell.source for edition in notebook.editions for cell in edition if cell.source}
-        if not ours and sum(cell.source in known for cell in work.cells) < 2:
+        if not (ours or is_ours) and sum(c.source in known for c in work.cells) < min(
+            2, len(known)
+        ):
             raise InputError(course.t("intake.no_answers", file=file))
     return program
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from attn_course.classroom.assignment import AssignmentNotebook
+from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course, first_few
 from attn_course.classroom.intake.roster import Roster
 from attn_course.classroom.records import Record
@@ -44,11 +44,11 @@ def class_rows(
 
 
 def grading_warnings(
-    course: Course, notebook: AssignmentNotebook, submissions: list[ScoreRow], has_due_date: bool
+    course: Course, assignment: CourseAssignment, submissions: list[ScoreRow], has_due_date: bool
 ) -> list[str]:
     """Return warnings about questions that nobody answered, and about hand-in times."""
     graded = [row.record for row in submissions if row.result]
-    asked = [cell.grade_id or "" for cell in notebook.cells if cell.role == "answer"]
+    asked = [cell.grade_id or "" for cell in assignment.cells if cell.role == "answer"]
     lists = {}
     if len(graded) > 2:
         lists["unseen"] = [name for name in asked if not any(name in r.answers for r in graded)]

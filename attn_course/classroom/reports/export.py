@@ -2,7 +2,7 @@
 
 import re
 
-from attn_course.classroom.assignment import AssignmentNotebook
+from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.intake.roster import Roster
 from attn_course.classroom.reports.class_table import with_members
@@ -14,12 +14,12 @@ from attn_course.lms.names import normalise, resembles
 
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
 _OTHER_WORK = re.compile(r"(?i)quiz|exam|\btest|midterm|survey|attendance|テスト|試験|クイズ|出席")
-_LISTS = ("no_score", "excused", "unmarked", "doubtful", "replaced", "maybe_group")
+_LISTS = ("no_score", "excused", "unmarked", "doubtful", "replaced", "capped", "maybe_group")
 
 
 def fill(
     course: Course,
-    notebook: AssignmentNotebook,
+    assignment: CourseAssignment,
     rows: list[ScoreRow],
     roster: Roster,
     heading: str | None = None,
@@ -33,8 +33,8 @@ def fill(
     if not matched:
         sample = ", ".join(row.record.student for row in rows[:3])
         raise InputError(course.t("export.nobody", file=table.name, names=sample))
-    column = _column(course, notebook, roster, heading)
-    most = max_score(notebook)
+    column = _column(course, assignment, roster, heading)
+    most = max_score(assignment)
 
     lists: dict[str, list[str]] = {key: [] for key in _LISTS}
     filled = 0
@@ -46,9 +46,11 @@ def fill(
         if not row.result:
             lists["no_score"].append(student)
             continue
-        score = number(row.result.score * (out_of / most if out_of and most else 1))
+        score = number(min(row.result.score, most) * (out_of / most if out_of and most else 1))
         table.put_number(line, column, score)
         filled += 1
+        if round(row.result.score - most, 2) > 0:
+            lists["capped"].append(f"{student} ({number(row.result.score)})")
         if row.unmarked:
             lists["unmarked"].append(student)
         if row.status == REVIEW:
@@ -74,7 +76,7 @@ def fill(
 
 
 def _column(
-    course: Course, notebook: AssignmentNotebook, roster: Roster, heading: str | None
+    course: Course, assignment: CourseAssignment, roster: Roster, heading: str | None
 ) -> int:
     """Return the column for the scores, or raise InputError unless only one can be meant."""
     table, header = roster.table, roster.table.header
@@ -87,17 +89,17 @@ def _column(
     elif (own := roster.lms.grade_column(table)) is not None:
         found = [own]
     else:
-        found = _likely_columns(notebook, roster, among)
+        found = _likely_columns(assignment, roster, among)
         empty = [c for c in among if not any(table.cell(row, c) for row in roster.people)]
         if not found and not assignments:
             for row in table.rows:
                 table.put(row, len(header), "")
             if table.top >= 0:
-                table.put(table.top, len(header), notebook.assignment)
+                table.put(table.top, len(header), assignment.name)
             return len(header)
         if not found and len(assignments) == 1:
             found = empty
-        if len(found) == 1 and _title(header[found[0]]) != normalise(notebook.assignment):
+        if len(found) == 1 and _title(header[found[0]]) != normalise(assignment.name):
             # A quiz on the same topic has a name much like the assignment's.
             is_taken = found[0] not in empty and any(header[column] for column in empty)
             if is_taken or _OTHER_WORK.search(header[found[0]]):
@@ -108,10 +110,10 @@ def _column(
     return found[0]
 
 
-def _likely_columns(notebook: AssignmentNotebook, roster: Roster, among: list[int]) -> list[int]:
+def _likely_columns(assignment: CourseAssignment, roster: Roster, among: list[int]) -> list[int]:
     """Return the columns that bear the assignment's name, or else part of it, or else "Score"."""
     titles = {column: _title(roster.table.header[column]) for column in among}
-    name, topic = normalise(notebook.assignment), normalise(notebook.path.stem)
+    name, topic = normalise(assignment.name), normalise(assignment.topic)
     return (
         [column for column, title in titles.items() if title == name]
         or [column for column, title in titles.items() if name in title]

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from attn_course.classroom.assignment import AssignmentNotebook, NotebookCell
+from attn_course.classroom.assignment import CourseAssignment, NotebookCell
 from attn_course.classroom.course import Course
 from attn_course.classroom.reports.scores import REVIEW, STATUSES, ScoreRow, max_score, number
 from attn_course.translation import translate
@@ -40,27 +40,31 @@ def _templates() -> Environment:
     return templates
 
 
-def _render(template: str, lang: str, notebook: AssignmentNotebook, **values: object) -> str:
-    shared = {"lang": lang, "t": partial(translate, lang), "assignment": notebook.assignment}
-    return _templates().get_template(template).render(shared, most=max_score(notebook), **values)
+def _render(template: str, lang: str, assignment: CourseAssignment, **values: object) -> str:
+    shared = {"lang": lang, "t": partial(translate, lang), "assignment": assignment.name}
+    return _templates().get_template(template).render(shared, most=max_score(assignment), **values)
 
 
-def feedback_page(course: Course, notebook: AssignmentNotebook, row: ScoreRow) -> str:
+def feedback_page(course: Course, assignment: CourseAssignment, row: ScoreRow) -> str:
     """Return one student's feedback as HTML."""
     lang = row.record.lang or course.lang
-    questions = _questions(notebook, row, lang) if row.result else []
+    questions = _questions(assignment, row, lang) if row.result else []
     return _render(
-        "feedback.html", lang, notebook, row=row, questions=questions, site=course.dashboard
+        "feedback.html", lang, assignment, row=row, questions=questions, site=course.dashboard
     )
 
 
-def _questions(notebook: AssignmentNotebook, row: ScoreRow, lang: str) -> list[Question]:
+def _questions(assignment: CourseAssignment, row: ScoreRow, lang: str) -> list[Question]:
     """Group each answer cell with the tests that follow it."""
     assert row.result
     questions: list[Question] = []
-    for cell in notebook.cells:
+    current = None
+    for cell in assignment.cells:
         name = cell.grade_id or ""
-        if cell.role in ("answer", "written", "task") or (cell.role == "test" and not questions):
+        # A test joins the answer before it only within its own notebook.
+        place = name.rpartition("/")[0]
+        if cell.role in ("answer", "written", "task") or (cell.role == "test" and place != current):
+            current = place
             title = name if cell.is_code else translate(lang, "page.written", name=name)
             answer, comment = row.record.answers.get(name, ""), row.result.comments.get(name, "")
             questions.append(Question(title, answer, cell.is_code, comment))
@@ -86,17 +90,17 @@ def _label(cell: NotebookCell, outcome: dict[str, Any], lang: str) -> str:
 
 
 def report_page(
-    course: Course, notebook: AssignmentNotebook, rows: list[ScoreRow], warnings: list[str]
+    course: Course, assignment: CourseAssignment, rows: list[ScoreRow], warnings: list[str]
 ) -> str:
     """Return the instructor's report on the class as HTML."""
     scored = [(row.record, row.result) for row in rows if row.result]
     scores = [result.score for _, result in scored]
-    width = max(1, math.ceil(max_score(notebook) / 15))
+    width = max(1, math.ceil(max_score(assignment) / 15))
     bins = Counter(int(score // width) for score in scores)
-    top = max([int(max_score(notebook) // width), *bins])
+    top = max([int(max_score(assignment) // width), *bins])
 
     passes, mistakes = [], Counter[tuple[str, str]]()
-    for cell in (cell for cell in notebook.cells if cell.points and scored):
+    for cell in (cell for cell in assignment.cells if cell.points and scored):
         name = cell.grade_id or ""
         marks = [s.marks[name] for _, s in scored if name in s.marks and not s.marks[name].is_open]
         outcome = scored[0][0].outcomes.get(name, {})
@@ -105,7 +109,7 @@ def report_page(
         passes.append((name if label == f"{name} · {name}" else label, full, len(marks)))
     for record, _ in scored:
         failed = {name: outcome for name, outcome in record.outcomes.items() if outcome["error"]}
-        worth = {cell.grade_id for cell in notebook.cells if cell.points}
+        worth = {cell.grade_id for cell in assignment.cells if cell.points}
         mistakes.update(
             {
                 (o["function"] or name, m)
@@ -118,7 +122,7 @@ def report_page(
     return _render(
         "report.html",
         course.lang,
-        notebook,
+        assignment,
         rows=rows,
         review=[row for row in rows if row.status == REVIEW],
         counts={status: sum(row.status == status for row in rows) for status in STATUSES},
@@ -132,6 +136,6 @@ def report_page(
         ],
         warnings=warnings,
         link=lambda row: quote(
-            f"../feedback/{row.record.id}/{notebook.assignment}/{notebook.path.stem}.html"
+            f"../feedback/{row.record.id}/{assignment.name}/{assignment.topic}.html"
         ),
     )

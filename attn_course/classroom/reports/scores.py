@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from attn_course.classroom.assignment import AssignmentNotebook
+from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.records import Record
 from attn_course.files.spreadsheets import escape_formula
@@ -40,13 +40,13 @@ def number(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")
 
 
-def max_score(notebook: AssignmentNotebook) -> float:
+def max_score(assignment: CourseAssignment) -> float:
     """Return the points that the assignment is worth."""
-    return sum(cell.points or 0 for cell in notebook.cells)
+    return sum(cell.points or 0 for cell in assignment.cells)
 
 
 def row_of(
-    course: Course, notebook: AssignmentNotebook, record: Record, result: "SubmissionScore | None"
+    course: Course, assignment: CourseAssignment, record: Record, result: "SubmissionScore | None"
 ) -> ScoreRow:
     """Work out a student's status and notes from their record and scores."""
     late = []
@@ -61,12 +61,14 @@ def row_of(
         return ScoreRow(record, REVIEW, notes)
     marks = result.marks
     stale = [name for name, mark in marks.items() if mark.flagged and mark.manual_score is not None]
-    doubts = [doubt for doubt in (record.owner_doubt, record.doubt) if doubt]
+    doubts = [doubt for doubt in (record.owner_doubt, record.doubt, *record.score_doubts) if doubt]
+    if above := [name for name, mark in marks.items() if (mark.manual_score or 0) > mark.points]:
+        doubts.append(course.t("notes.above_maximum", names=", ".join(above)))
     if stale:
         doubts.append(course.t("notes.stale", names=", ".join(stale)))
     blank = [
         cell.grade_id
-        for cell in notebook.cells
+        for cell in assignment.cells
         if cell.role == "written" and cell.grade_id not in record.answers
     ]
     if record.attachments and any(n in marks and marks[n].manual_score is None for n in blank):
@@ -80,13 +82,13 @@ def row_of(
     status = REVIEW if doubts else REPAIRED if repairs else GRADED
     unmarked = sum(
         cell.points or 0
-        for cell in notebook.cells
+        for cell in assignment.cells
         if cell.grade_id in marks and marks[cell.grade_id].is_open
     )
     return ScoreRow(record, status, doubts + late + repairs, result, unmarked)
 
 
-def as_csv(notebook: AssignmentNotebook, rows: list[ScoreRow]) -> bytes:
+def as_csv(assignment: CourseAssignment, rows: list[ScoreRow]) -> bytes:
     """Return the score table as a CSV file."""
     out = io.StringIO()
     writer = csv.writer(out)
@@ -101,7 +103,7 @@ def as_csv(notebook: AssignmentNotebook, rows: list[ScoreRow]) -> bytes:
             record.student,
             row.status,
             score,
-            number(max_score(notebook)),
+            number(max_score(assignment)),
             unmarked,
             penalty,
             time,
