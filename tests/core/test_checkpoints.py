@@ -46,8 +46,8 @@ def test_a_setting_that_is_left_out_gets_transformers_default(family):
 
 @pytest.mark.parametrize(
     ("changes", "expected"),
-    zip(ESM_CHANGES, ESM["attentions"], strict=True),
-    ids=map(str, ESM_CHANGES),
+    list(zip(ESM_CHANGES, ESM["attentions"], strict=True)),
+    ids=list(map(str, ESM_CHANGES)),
 )
 def test_esm_matches_transformers_with_and_without_a_position_type(tmp_path, changes, expected):
     trace = load_protein_model(edited("esm", tmp_path, **changes)).run(str(ESM["sequence"]))

@@ -51,7 +51,7 @@ def test_dinov2_matches_transformers_and_the_recording(dinov2, monkeypatch):
     np.testing.assert_allclose(live.layers["self8"].weights(2), exact, atol=3e-3)
 
 
-@pytest.mark.parametrize(("name", "language"), zip(samples.SOUNDS, ("en", "ja"), strict=True))
+@pytest.mark.parametrize(("name", "language"), list(zip(samples.SOUNDS, ("en", "ja"), strict=True)))
 def test_whisper_matches_transformers_and_the_recording(whisper, monkeypatch, name, language):
     live, trace = recorded(monkeypatch, whisper, recorders.record_sound, samples.sound(name))
     assert (trace.text, trace.language) == (EXPECTED[f"{name}-text"], language)
