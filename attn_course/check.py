@@ -1,6 +1,7 @@
 """`attn-course check`: judge the exercise functions in one file."""
 
 import json
+import sys
 import textwrap
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from attn_course.judge import EXERCISES, PUBLIC_SEED, Verdict, describe
 from attn_course.runner.program import make_program
 from attn_course.runner.student_code import StudentCode
 from attn_course.runner.student_file import read_student_file
-from attn_course.runner.worker_client import WorkerLimits
+from attn_course.runner.worker_client import WorkerLimits, retry_after_fault
 from attn_course.translation import translate
 
 
@@ -23,26 +24,33 @@ def check_file(
     given = tuple(f"{name}-" for name in ("picture", *EXERCISES))
     cells = [cell for cell in work.cells if not (cell.grade_id or "").startswith(given)]
     program = make_program(cells, lang, path.name)
-    verdicts = []
-    with StudentCode(program, WorkerLimits(seconds)) as code:
-        names = [n for n in EXERCISES if program.defines(n) or code.kind(n) == "function"]
-        # Helpers that a notebook hands out are not the student's work.
-        own = make_program([c for c in cells if (c.grade_id or c.id) != "setup"], lang)
-        names = [n for n in names if own.defines(n) or not program.defines(n)]
-        if not names:
-            raise InputError(
-                translate(lang, "check.nothing", file=path.name, names=", ".join(EXERCISES))
-            )
-        for name in names:
-            verdicts.append(code.verdict(name, PUBLIC_SEED, only_defined=True))
-            if not as_json:
-                print(_as_text(verdicts[-1], lang), flush=True)
+    # Helpers that a notebook hands out are not the student's work.
+    own = make_program([c for c in cells if (c.grade_id or c.id) != "setup"], lang)
+    verdicts: list[Verdict] = []
+
+    @retry_after_fault
+    def judge_the_rest() -> None:
+        with StudentCode(program, WorkerLimits(seconds)) as code:
+            names = [n for n in EXERCISES if program.defines(n) or code.kind(n) == "function"]
+            names = [n for n in names if own.defines(n) or not program.defines(n)]
+            for name in names[len(verdicts) :]:
+                verdicts.append(code.verdict(name, PUBLIC_SEED, only_defined=True))
+                if not as_json:
+                    print(_as_text(verdicts[-1], lang), flush=True)
+
+    judge_the_rest()
+    if not verdicts:
+        raise InputError(
+            translate(lang, "check.nothing", file=path.name, names=", ".join(EXERCISES))
+        )
     if as_json:
         report = {
             v.function: {"passed": v.passed, "mistake": v.mistake, "feedback": describe(v, lang)}
             for v in verdicts
         }
         print(json.dumps(report, indent=2))
+        for repair in program.repairs:
+            print(repair, file=sys.stderr)
     else:
         passed = sum(verdict.passed for verdict in verdicts)
         print("\n".join(["", *program.repairs]) if program.repairs else "")

@@ -14,6 +14,14 @@ MAX_REPAIRS = 200  # per cell
 _WRAPPERS = "time|timeit|capture|prun"  # magics around ordinary Python
 _MAGIC = re.compile(r"(\s*)(?:[%!?]|\w+\s*=\s*[%!]|[\w.]+\?+\s*$|(?:pip|conda|cd|ls)\s)")
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_CELL_MARK = re.compile(r"# ?(In ?\[|%%)")
+_ODD_SPACE = "[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]"
+_INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff]"
+_TEXT_OR_ODD_SPACE = re.compile(
+    r"""(?P<text>#.*|(?P<long>"{3}|'{3})(?:\\[\s\S]|[^\\])*?(?P=long)"""
+    r"""|(?P<short>["'])(?:\\[\s\S]|[^\\\n])*?(?P=short))"""
+    f"|(?P<space>{_ODD_SPACE})|{_INVISIBLE}"
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Statement:
     binds: frozenset[str]
     is_definition: bool  # quick and needed, unlike an experiment
     is_stub: bool = False  # a function as it was handed out, with no answer in it
+    part: int = 0  # tells apart the cells that an export has joined into one script
+    is_given: bool = False  # the instructor wrote it
 
 
 @dataclass
@@ -36,6 +46,9 @@ class Program:
     statements: list[Statement] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)  # function -> its syntax error
+    # What the assignment asks for, beyond the built-in exercises. All other names are helpers.
+    asked_functions: frozenset[str] = frozenset()
+    asked_variables: frozenset[str] = frozenset()
 
     def note(self, kind: str, file: str, line: int, **values: object) -> None:
         """Record one repair, in the program's language."""
@@ -91,29 +104,46 @@ def bound_names(node: ast.AST) -> Iterator[str]:
             pending += ast.iter_child_nodes(node)
 
 
-def _add(program: Program, source: str, file: str, depth: int = 0) -> None:
+def _add(program: Program, source: str, file: str, outer_part: int | None = None) -> None:
+    source = _with_plain_spaces(program, source, file)
     if magic := re.match(r"\s*%%(\w+)", source):
         program.note("magic", file, 1)
         if not re.fullmatch(_WRAPPERS, magic[1]):
             return
         source = re.sub(r"%%.*", "", source, count=1)
     lines = textwrap.dedent(source).split("\n")
+    part, done = outer_part or 0, 0
     for nodes in _by_line(_repair(program, lines, file).body):
         first, last = nodes[0], nodes[-1]
         start = min(n.lineno for n in [first, *getattr(first, "decorator_list", [])])
         text = "\n".join(lines[start - 1 : last.end_lineno])
+        is_prose = isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant)
+        if is_prose or any(map(_CELL_MARK.match, lines[done : start - 1])):
+            part += 1
+        done = last.end_lineno or start
         if text.startswith("get_ipython()"):  # a magic, as a .py export writes it
             program.note("magic", file, start)
-            if depth == 0 and (body := _wrapped_code(first)):
-                _add(program, body, file, depth=1)
+            if outer_part is None and (body := _wrapped_code(first)):
+                _add(program, body, file, part)
         elif not all(isinstance(node, ast.Assert | ast.Pass) for node in nodes):
             binds = frozenset(name for node in nodes for name in bound_names(node))
             constant = isinstance(first, ast.Assign) and not any(
                 isinstance(n, ast.Call | ast.comprehension) for n in ast.walk(first)
             )
             is_definition = constant or isinstance(first, _DEFINITIONS)
-            statement = Statement(text, file, start, binds, is_definition, _is_stub(first))
+            statement = Statement(text, file, start, binds, is_definition, _is_stub(first), part)
             program.statements.append(statement)
+
+
+def _with_plain_spaces(program: Program, source: str, file: str) -> str:
+    """Replace the spaces that a web page or a Japanese keyboard leaves, outside of strings."""
+    if not re.search(f"{_ODD_SPACE}|{_INVISIBLE}", source):
+        return source
+    plain = _TEXT_OR_ODD_SPACE.sub(lambda m: " " if m["space"] else m["text"] or "", source)
+    if plain != source:
+        pairs = zip(source.split("\n"), plain.split("\n"), strict=True)
+        program.note("spaces", file, next(n for n, (a, b) in enumerate(pairs, 1) if a != b))
+    return plain
 
 
 def _is_stub(node: ast.stmt) -> bool:

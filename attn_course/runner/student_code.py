@@ -8,11 +8,9 @@ from typing import Any, Self
 
 from attn_course.errors import GraderFault
 from attn_course.judge import EXERCISES, Result, Verdict, give_verdict, make_cases
-from attn_course.runner.program import Program, Statement
+from attn_course.runner.loader import MAX_STOPS, TOTAL_TIME_FACTOR, Loader
+from attn_course.runner.program import Program
 from attn_course.runner.worker_client import Message, Worker, WorkerLimits, WorkerStopped
-
-MAX_STOPS = 2  # of one function, or of the code outside functions
-TOTAL_TIME_FACTOR = 6  # time limits that all of one function's calls, or all the loading, may take
 
 
 class StudentCode:
@@ -26,13 +24,12 @@ class StudentCode:
         self.error_kinds: list[str] = []  # the classes of the latest call's exception
         self._worker: Worker | None = None
         self._reference: Worker | None = None
-        self._skipped: set[Statement] = set()
-        self._load_stops, self._load_seconds = 0, 0.0
+        self._loader = Loader(program, limits)
+        self._latest = False  # answers use the last definition of every name
         self._stops: dict[str, list[str]] = {}
         self._seconds: dict[str, float] = defaultdict(float)
         self._verdicts: dict[tuple[str, int], Verdict] = {}
         self._fault: GraderFault | None = None
-        self._suspects: set[Statement] = set()  # each has stopped a worker once
         self._helper_seconds = 0.0  # that replaced helpers have taken in the latest call
 
     def __enter__(self) -> Self:
@@ -61,6 +58,8 @@ class StudentCode:
         """Judge an exercise function. A mistake in a helper is charged to that helper alone."""
         if (name, seed) not in self._verdicts:
             verdict = self._judge(name, seed)
+            if not verdict.passed and self._loader.kept:
+                verdict = self._with_corrections(verdict, seed)
             if not verdict.passed and verdict.mistake not in ("missing", "syntax_error"):
                 used = [n for n in EXERCISES[name].needs if self._mentions(n)]
                 used = [n for n in used if self.program.defines(n) or not only_defined]
@@ -76,14 +75,25 @@ class StudentCode:
     def _mentions(self, name: str) -> bool:
         return any(name in statement.source for statement in self.program.statements)
 
+    def _with_corrections(self, first: Verdict, seed: int) -> Verdict:
+        """Take the last definitions of an answer's helpers, if they turn out to be corrections."""
+        second = self._judge_afresh(first.function, seed, [], latest=True)
+        if _loses_an_aspect(first, second) or second.aspects == first.aspects:
+            return first
+        self.program.note("corrected", "", 0, name=first.function)
+        return second
+
     def _retry(self, first: Verdict, faulty: list[str], seed: int) -> Verdict:
-        with self._keeping_fault(), StudentCode(self.program, self.limits, faulty) as fresh:
-            fresh._skipped = self._skipped
-            second = fresh._judge(first.function, seed)
-        worse = any(ok and not second.aspects[aspect] for aspect, ok in first.aspects.items())
-        if worse or (second.aspects, second.mistake) == (first.aspects, first.mistake):
+        second = self._judge_afresh(first.function, seed, faulty, latest=False)
+        is_same = (second.aspects, second.mistake) == (first.aspects, first.mistake)
+        if is_same or _loses_an_aspect(first, second):
             return first
         return dataclasses.replace(second, replaced=tuple(faulty))
+
+    def _judge_afresh(self, name: str, seed: int, replaced: list[str], latest: bool) -> Verdict:
+        with self._keeping_fault(), StudentCode(self.program, self.limits, replaced) as fresh:
+            fresh._loader, fresh._latest = self._loader, latest
+            return fresh._judge(name, seed)
 
     def _judge(self, name: str, seed: int) -> Verdict:
         cases = make_cases(name, seed)
@@ -140,7 +150,7 @@ class StudentCode:
         return self._timed(action, name, fields)
 
     def _timed(self, action: str, name: str, fields: Message) -> Message:
-        worker = self._loaded()
+        worker = self._worker = self._worker or self._loader.start(self.replaced, self._latest)
         start, self._helper_seconds = worker.seconds, 0
         try:
             reply = worker.request(action, self._answer, name=name, **fields)
@@ -169,61 +179,9 @@ class StudentCode:
         detail = str(reply.get("detail")).partition("\n")[0]  # without the line of source
         return {"value": reply.get("value"), "error": reply.get("error"), "detail": detail}
 
-    def _loaded(self) -> Worker:
-        while self._worker is None:
-            self._worker = Worker(self.limits)
-            try:
-                self._load(self._worker)
-            except WorkerStopped:
-                self._worker = None
-                self._load_stops += 1
-                if self._load_stops > 6 * MAX_STOPS:  # even definitions keep stopping it
-                    self._skipped.update(self.program.statements)
-                    self.replaced = ()
-        return self._worker
 
-    def _load(self, worker: Worker) -> None:
-        self._load_seconds = 0  # or a reload after one function's loop could cost the others
-        early: list[Statement] = []
-        for statement in self.program.statements:
-            if self._run(worker, statement, patient=True) == "NameError":
-                early.append(statement)
-            else:
-                early = [s for s in early if not s.binds & statement.binds]
-        for statement in early:  # what they lacked may have come in a later cell
-            self._run(worker, statement, patient=False)
-        for name in self.replaced:
-            worker.request("replace", name=name)
-
-    def _run(self, worker: Worker, statement: Statement, patient: bool) -> str | None:
-        program, place = self.program, (statement.file, statement.line)
-        if statement in self._skipped:
-            return None
-        tired = (
-            self._load_stops > 2 * MAX_STOPS + 1
-            or self._load_seconds > TOTAL_TIME_FACTOR * self.limits.seconds
-        )
-        if tired and not statement.is_definition:
-            program.note("hurried", *place)
-            self._skipped.update(s for s in program.statements if not s.is_definition)
-            return None
-        start = worker.seconds
-        try:
-            reply = worker.request("run", source=statement.source, file=place[0], line=place[1])
-        except WorkerStopped as stop:
-            if statement in self._suspects:
-                program.note(stop.why, *place)
-                self._skipped.add(statement)
-            self._suspects.add(statement)
-            raise
-        self._load_seconds += worker.seconds - start
-        if self._load_seconds > 2 * TOTAL_TIME_FACTOR * self.limits.seconds:
-            self._skipped.update(program.statements)
-        name = str(reply.get("error") or "")[:50]
-        if name not in ("", "NotImplementedError") and not (patient and name == "NameError"):
-            said = str(reply.get("detail", "")).partition("\n")[0][:100]
-            program.note("raised", *place, error=f"{name}: {said}" if said else name)
-        return name
+def _loses_an_aspect(first: Verdict, second: Verdict) -> bool:
+    return any(ok and not second.aspects[aspect] for aspect, ok in first.aspects.items())
 
 
 def _reference_worker(limits: WorkerLimits) -> Worker:

@@ -12,6 +12,10 @@ from attn_course.translation import LANGUAGES, translate
 
 MAX_FILE_MB = 50
 MAX_CODE = 500_000
+_COLAB_NOTICE = "# Commented out IPython magic to ensure Python compatibility."
+_COLAB_CELL = re.compile(
+    rf"^{_COLAB_NOTICE}\n((?:#.*\n){{0,9}}?)(# %%(?:time|timeit|capture|prun)\b.*(?:\n#.*)*)", re.M
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Cell:
     number: int = 0  # its place in the notebook, from 1; 0 in a script
     grade_id: str | None = None
     id: str | None = None  # the notebook format's own, which outlives stripped metadata
+    attachments: tuple[tuple[str, str], ...] = ()  # the name and base64 of each pasted file
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ def parse_student_file(data: bytes, name: str, lang: str = "en") -> StudentFile:
     elif "\0" in text:
         raise refuse("not_text")
     else:
-        cells = (Cell("code", _tidy(text)),)
+        cells = (Cell("code", _undo_colab_comments(_tidy(text))),)
         work = StudentFile(cells, _language(cells), is_script=True)
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_CODE:
         raise refuse("too_much_code", limit=MAX_CODE)
@@ -85,16 +90,41 @@ def _cells(notebook: Any) -> tuple[Cell, ...]:
     for number, cell in enumerate(found if isinstance(found, list) else [], start=1):
         if not isinstance(cell, dict):
             continue
-        source = cell.get("source") or ""
-        text = "".join(map(str, source)) if isinstance(source, list) else str(source)
+        text = _joined(cell.get("source") or "")
         grade_id: Any = cell
         for key in ("metadata", "nbgrader", "grade_id"):
             grade_id = grade_id.get(key) if isinstance(grade_id, dict) else None
         kind = "code" if cell.get("cell_type") == "code" else "markdown"
-        cells.append(
-            Cell(kind, _tidy(text), number, grade_id and str(grade_id), str(cell.get("id")))
-        )
+        text = _undo_colab_comments(_tidy(text)) if kind == "code" else _tidy(text)
+        ids = str(grade_id) if grade_id else None, str(cell.get("id"))
+        cells.append(Cell(kind, text, number, *ids, _attachments(cell.get("attachments"))))
     return tuple(cells)
+
+
+def _joined(text: Any) -> str:
+    return "".join(map(str, text)) if isinstance(text, list) else str(text)
+
+
+def _attachments(found: Any) -> tuple[tuple[str, str], ...]:
+    """Return each attachment's name and data, preferring a form that is not a drawing."""
+    attachments = []
+    for name, forms in found.items() if isinstance(found, dict) else ():
+        if isinstance(forms, dict) and forms:
+            kind = min(forms, key=lambda kind: not kind.startswith("image/") or "svg" in kind)
+            attachments.append((name, _joined(forms[kind])))
+    return tuple(attachments)
+
+
+def _undo_colab_comments(script: str) -> str:
+    """Bring back the timed code that Colab's .py export comments out, line for line."""
+    if _COLAB_NOTICE not in script:
+        return script
+
+    def restore(cell: re.Match[str]) -> str:
+        return f"{_COLAB_NOTICE}\n{cell[1]}" + re.sub(r"(?m)^# ?", "", cell[2])
+
+    script = re.sub(r"(?m)^# (?=%time )", "", _COLAB_CELL.sub(restore, script))
+    return script.replace(_COLAB_NOTICE, "# %%")
 
 
 def _tidy(text: str) -> str:

@@ -7,7 +7,9 @@ is trusted: it never sees an expected value, and only plain data comes back.
 import __future__
 
 import ast
+import builtins
 import contextlib
+import functools
 import io
 import json
 import linecache
@@ -22,6 +24,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 wire = types.SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "judge/wire.py")))
 MAX_PRINTED = 10_000
 
@@ -35,6 +39,30 @@ class PrintBuffer(io.StringIO):
         return len(text)
 
 
+class ProcessSettings:
+    """A snapshot of the process-wide settings that an experiment may leave changed."""
+
+    def __init__(self) -> None:
+        self.depth, self.folder = sys.getrecursionlimit(), Path.cwd()
+        self.errors, self.printing = np.geterr(), np.get_printoptions()
+        self.filters = list(warnings.filters)
+
+    def restore(self, with_folder: bool = True) -> None:
+        """Put the settings back. A raised recursion limit stays, since an answer may need it."""
+        sys.setrecursionlimit(max(self.depth, sys.getrecursionlimit()))
+        sys.settrace(None)
+        sys.setprofile(None)
+        if sys.platform != "win32":
+            signal.alarm(0)
+        np.seterr(**self.errors)
+        np.set_printoptions(**self.printing)
+        warnings.resetwarnings()
+        warnings.filters.extend(self.filters)  # type: ignore[attr-defined]
+        if with_folder:
+            with contextlib.suppress(OSError):
+                os.chdir(self.folder)
+
+
 class Interpreter:
     """Holds the student's global names, and answers the grader's requests about them."""
 
@@ -46,6 +74,9 @@ class Interpreter:
         self.module = types.ModuleType("__main__")
         self.names = vars(self.module)
         self.names["display"] = print
+        self.settings = ProcessSettings()
+        self.scopes: dict[str, dict[str, Any]] = {}  # by answer, what its globals were at first
+        self.last_called = ""
 
     def send(self, **message: Any) -> None:
         """Write one message to the grader."""
@@ -90,6 +121,65 @@ class Interpreter:
         # Lazy annotations: a missing import in a type hint should not cost a function.
         exec(compile(tree, file, "exec", __future__.annotations.compiler_flag), self.names)
 
+    def load(
+        self, source: str, file: str, line: int, answers: list[str], is_given: bool
+    ) -> list[str]:
+        """Run one statement, and undo its changes to settings, unless it is the instructor's.
+
+        `answers` are the functions that it may set. Those that it replaces with a value, as in
+        `f = f(x)`, are put back and returned.
+        """
+        before = {name: self.names.get(name) for name in answers}
+        overwritten = []
+        if is_given:
+            self.settings.restore()
+        try:
+            self.run(source, file, line)
+        finally:
+            if is_given:
+                self.settings = ProcessSettings()
+            else:  # the next line may read a file in the folder that this one went to
+                self.settings.restore(with_folder=False)
+            for name, function in before.items():
+                if callable(function) and not callable(self.names.get(name)):
+                    self.names[name] = function
+                    overwritten.append(name)
+                elif callable(self.names.get(name)) and self.names[name] is not function:
+                    self.scopes[name] = {}
+        return overwritten
+
+    def remember(self, uses: dict[str, list[str]]) -> None:
+        """Note what the names that each answer uses mean now, unless that is known already."""
+        visible = vars(builtins) | self.names
+        for answer in uses.keys() & self.scopes.keys():
+            for name in visible.keys() & uses[answer]:
+                self.scopes[answer].setdefault(name, visible[name])
+
+    def keep_scopes(self, uses: dict[str, list[str]]) -> list[str]:
+        """Make answers run with their names as remembered. List each "ANSWER NAME" changed."""
+        self.remember(uses)
+        visible, changed = vars(builtins) | self.names, []
+        for answer in uses.keys() & self.scopes.keys():
+            scope = {n: value for n, value in self.scopes[answer].items() if n in uses[answer]}
+            changed += [f"{answer} {n}" for n in scope if visible.get(n) is not scope[n]]
+            function = self.names[answer]
+            self.names[answer] = self._in_scope(function, scope | {answer: function})
+        return changed
+
+    def _in_scope(self, function: Callable[..., Any], scope: dict[str, Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def in_scope(*args: Any, **kwargs: Any) -> Any:
+            outside = {name: self.names[name] for name in scope if name in self.names}
+            self.names.update(scope)
+            try:
+                return function(*args, **kwargs)
+            finally:
+                for name in scope:
+                    self.names.pop(name, None)
+                self.names.update(outside)
+
+        return in_scope
+
     def kind(self, name: str) -> str:
         """Say whether a name is a "function", "data" or "missing"."""
         if name not in self.names:
@@ -101,7 +191,10 @@ class Interpreter:
         return self.names[name]
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        """Call a global function."""
+        """Call a global function, undisturbed by the settings that another one changed."""
+        if name != self.last_called:
+            self.last_called = name
+            self.settings.restore()
         return self.names[name](*args, **kwargs)
 
     def replace(self, name: str) -> None:
@@ -168,8 +261,8 @@ def guard(hidden: list[str]) -> Callable[[str, tuple[Any, ...]], None]:
 def main() -> None:
     """Set the limits that the argument asks for, and serve the grader."""
     settings = json.loads(sys.argv.pop())
-    session = Interpreter()
     warnings.simplefilter("ignore")
+    session = Interpreter()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # or it would pass for an error in a function
     limit_resources(settings["memory"], settings["cpu"])
     sys.path += [str(Path.cwd()), *settings["paths"]]

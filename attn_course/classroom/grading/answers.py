@@ -3,10 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from attn_course.classroom.assignment import AssignmentNotebook, NotebookCell
 from attn_course.classroom.course import first_few
+from attn_course.classroom.grading.pictures import Pictures
 from attn_course.runner.program import Program, make_program
 from attn_course.runner.student_file import Cell, StudentFile
 from attn_course.translation import translate
@@ -21,6 +22,7 @@ class Answers:
     program: Program
     shown: dict[str, str]  # what to put in each answer cell, by its grade id
     extra: list[str]  # code cells of the student's own
+    pictures: dict[str, str] = field(default_factory=dict)  # for the marks in written answers
 
 
 def find_answers(notebook: AssignmentNotebook, work: StudentFile, lang: str) -> Answers:
@@ -53,9 +55,13 @@ def find_answers(notebook: AssignmentNotebook, work: StudentFile, lang: str) -> 
         for s in program.statements
         if s.source not in known or (s.binds and s.file not in shown_files)
     ]
+    _mark_roles(notebook, program)
     program.repairs[:0] = _damage(notebook, work, places, program)
 
-    shown = _written(notebook, work, places)
+    pictures = Pictures(lang)
+    shown = _written(notebook, work, places, pictures)
+    if any(pictures.left_out in text for text in shown.values()):
+        program.repairs.append(pictures.limits)
     extra = [c.source for c in code if c.source.strip() and not _is_expected(places[c], c)]
     for original in notebook.cells:
         if original.role == "answer" and original.grade_id:
@@ -71,7 +77,25 @@ def find_answers(notebook: AssignmentNotebook, work: StudentFile, lang: str) -> 
                 shown[original.grade_id] = (
                     "\n\n".join(cells) or f"# {translate(lang, 'notes.see_below')}"
                 )
-    return Answers(program, shown, extra)
+    return Answers(program, shown, extra, pictures.found)
+
+
+def _mark_roles(notebook: AssignmentNotebook, program: Program) -> None:
+    """Tell the program which names are asked for, and which statements are the instructor's."""
+    handed_out = notebook.editions[0]
+    tested = {w for c in notebook.cells if c.role == "test" for w in re.findall(r"\w+", c.source)}
+    asked = notebook.answer_names & tested
+    is_function = {
+        name: statement.source.startswith(("def ", "@"))
+        for cell in notebook.cells
+        if cell.role == "answer"
+        for statement in cell.statements
+        for name in statement.binds & asked
+    }
+    program.asked_functions = frozenset(name for name in asked if is_function[name])
+    program.asked_variables = asked - program.asked_functions
+    given = {s.source for cell in handed_out if cell.role == "given" for s in cell.statements}
+    program.statements = [replace(s, is_given=s.source in given) for s in program.statements]
 
 
 def _places(notebook: AssignmentNotebook, work: StudentFile) -> dict[Cell, NotebookCell | None]:
@@ -117,9 +141,7 @@ def _damage(
         return [translate(program.lang, f"notes.{kind}", names=listed)] if names else []
 
     defined = Counter(n for s in program.statements if s.source.startswith("def ") for n in s.binds)
-    yield from note(
-        "redefined", sorted(name for name in notebook.answer_names if defined[name] > 1)
-    )
+    yield from note("redefined", sorted(n for n in program.asked_functions if defined[n] > 1))
     if not any(cell.grade_id for cell in work.cells):
         if len(work.cells) > 1:
             yield translate(program.lang, "notes.stripped")
@@ -143,11 +165,16 @@ def _damage(
 
 
 def _written(
-    notebook: AssignmentNotebook, work: StudentFile, places: dict[Cell, NotebookCell | None]
+    notebook: AssignmentNotebook,
+    work: StudentFile,
+    places: dict[Cell, NotebookCell | None],
+    pictures: Pictures,
 ) -> dict[str, str]:
     """Return the written answers: what the student wrote in their cells, or after the questions."""
     question_of: dict[str, str | None] = {}  # each handed-out line, and what it leads to
     stubs = set()
+    if not any(original.role == "written" for original in notebook.cells):
+        return {}
     for edition in notebook.editions:
         for original, following in zip(edition, [*edition[1:], edition[-1]], strict=True):
             lines = [line.strip() for line in original.source.splitlines()]
@@ -160,7 +187,9 @@ def _written(
 
     answers: dict[str | None, list[str]] = defaultdict(list)
     current = None
+    handed_out = question_of.keys() | stubs
     for cell, place in places.items():
+        cell = replace(cell, source=pictures.with_marks(cell, handed_out))
         if place and place.role == "written":
             current = place.grade_id
             answers[current] += [

@@ -6,6 +6,7 @@ from typing import Any
 
 from attn_course.classroom.assignment import AssignmentNotebook, Notebook
 from attn_course.classroom.grading.grader import GradedSubmission
+from attn_course.classroom.grading.pictures import MARK, as_tag
 from attn_course.translation import translate
 
 
@@ -19,7 +20,7 @@ def autograded_notebook(
         name, cell["source"] = handed_out.grade_id, handed_out.source
         if name in graded.answers.shown:
             text = graded.answers.shown[name]
-            cell["source"] = text if handed_out.is_code else _as_plain_text(text)
+            cell["source"] = text if handed_out.is_code else _as_html(text, graded.answers.pictures)
         elif name in full and handed_out.role in ("test", "task"):
             cell["source"] = full[name].source
         if name in graded.outcomes:
@@ -44,7 +45,17 @@ def autograded_notebook(
     return nb
 
 
-def _as_plain_text(text: str) -> str:
-    """Write every sign as an HTML entity, so that neither Markdown nor MathJax acts on it."""
-    escaped = re.sub(r"[^\w ]|_", lambda sign: f"&#{ord(sign[0])};", text)
+def _as_html(text: str, pictures: dict[str, str]) -> str:
+    """Write every sign as an HTML entity, so that neither Markdown nor MathJax acts on it.
+
+    Each picture is put in once, at its first mark.
+    """
+    unshown = dict(pictures)
+
+    def convert(found: re.Match[str]) -> str:
+        if found[1] in unshown:
+            return as_tag(found[1], unshown.pop(found[1]))
+        return "".join(f"&#{ord(sign)};" for sign in found[0])
+
+    escaped = re.sub(rf"{MARK.pattern}|[^\w ]|_", convert, text)
     return f'<pre style="white-space: pre-wrap; word-break: normal">{escaped}</pre>'
