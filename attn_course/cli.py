@@ -13,6 +13,7 @@ from types import ModuleType
 from attn_core import __version__
 from attn_course.check import check_file
 from attn_course.classroom.course import MAX_SECONDS, Course
+from attn_course.doctor import diagnose
 from attn_course.errors import GraderFault, InputError
 from attn_course.lms import SYSTEMS
 from attn_course.runner.worker_client import WorkerLimits
@@ -115,6 +116,14 @@ def _parser() -> argparse.ArgumentParser:
             _course(), o.assignment, o.into, o.output, o.column, o.out_of, o.encoding
         )
     )
+
+    doctor = commands.add_parser(
+        "doctor",
+        help="check that this machine can grade",
+        epilog="Exit code: 0 if a right and a blank answer get the right scores, or else 1.",
+    )
+    doctor.add_argument("--lang", choices=LANGUAGES, help="default: the course's language")
+    doctor.set_defaults(run=lambda o: diagnose(o.lang, _system_lang(), _classroom))
     return parser
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from attn_course.classroom.course import Course
-from attn_course.classroom.nbgrader_adapter import correct_due_dates
+from attn_course.classroom.nbgrader_adapter import allow_any_path, correct_due_dates
 from attn_course.errors import InputError
 from attn_course.translation import LANGUAGES, translate
 
@@ -45,6 +45,7 @@ def configure_course(c: Any, root: Path) -> None:
 
 def _configure(c: Any, root: Path, lang: str) -> None:
     c.CourseDirectory.root = str(root)
+    allow_any_path(c, root)
     c.CourseDirectory.course_id = "attention-lab"
     # The release is already there, and without this nbgrader would not fill its gradebook.
     c.GenerateAssignment.force = True

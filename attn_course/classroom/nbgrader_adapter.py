@@ -1,14 +1,19 @@
 """All use of nbgrader's internals: its converters, its configuration and its gradebook's models."""
 
+import glob
 import io
 import logging
 import math
 import os
+import re
 import sysconfig
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 
 import nbformat
@@ -16,7 +21,7 @@ from nbgrader import api, utils
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy import text
+from sqlalchemy import URL, text
 from sqlalchemy.exc import DatabaseError as DatabaseError
 from traitlets.config.loader import PyFileConfigLoader
 
@@ -26,6 +31,8 @@ from attn_course.classroom.records import Record
 from attn_course.classroom.times import parse_time
 from attn_course.errors import InputError
 from attn_course.runner.environment import environment_variables
+
+_LITERAL_ROOTS: set[str] = set()  # courses whose paths hold a glob's special signs
 
 
 @dataclass(frozen=True)
@@ -92,6 +99,22 @@ def correct_due_dates(course: Course) -> None:
         return time.astimezone(UTC).replace(tzinfo=None) if time and time.tzinfo else time
 
     utils.parse_utc = parse_utc
+
+
+def allow_any_path(config: Any, root: Path) -> None:
+    """Keep nbgrader from reading a course's path as a glob pattern, or as part of a URL."""
+    url = URL.create("sqlite", database=str(root / "gradebook.db"))
+    if re.search("[%?]", str(root)):
+        config.CourseDirectory.db_url = url.render_as_string()
+    if glob.escape(str(root)) != str(root):
+        _LITERAL_ROOTS.add(str(root))
+        for name in ("apps.api", "converters.base", "utils"):
+            vars(import_module(f"nbgrader.{name}"))["glob"] = SimpleNamespace(glob=_glob)
+
+
+def _glob(pattern: str) -> list[str]:
+    root = max(filter(pattern.startswith, _LITERAL_ROOTS), key=len, default="")
+    return glob.glob(glob.escape(root) + pattern.removeprefix(root))  # noqa: PTH207
 
 
 def generate_assignment(config: Any) -> str | None:

@@ -12,7 +12,7 @@ from attn_course.runner.program import Program, make_program
 from attn_course.runner.student_file import Cell, StudentFile
 from attn_course.translation import translate
 
-_SCRIPT_PROSE = re.compile(r'^#(?!!| ?In ?\[| %%| coding)[ ]?(.*)|^r?"""([\s\S]*?)"""', re.M)
+_SCRIPT_PROSE = re.compile(r'^#(?!!| ?In ?\[| %[%a-z]| coding)[ ]?(.*)|^r?"""([\s\S]*?)"""', re.M)
 
 
 @dataclass(frozen=True)

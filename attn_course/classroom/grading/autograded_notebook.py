@@ -6,7 +6,7 @@ from typing import Any
 
 from attn_course.classroom.assignment import AssignmentNotebook, Notebook
 from attn_course.classroom.grading.grader import GradedSubmission
-from attn_course.classroom.grading.pictures import MARK, as_tag
+from attn_course.classroom.grading.pictures import as_tag, with_pictures
 from attn_course.translation import translate
 
 
@@ -46,16 +46,10 @@ def autograded_notebook(
 
 
 def _as_html(text: str, pictures: dict[str, str]) -> str:
-    """Write every sign as an HTML entity, so that neither Markdown nor MathJax acts on it.
-
-    Each picture is put in once, at its first mark.
-    """
-    unshown = dict(pictures)
-
-    def convert(found: re.Match[str]) -> str:
-        if found[1] in unshown:
-            return as_tag(found[1], unshown.pop(found[1]))
-        return "".join(f"&#{ord(sign)};" for sign in found[0])
-
-    escaped = re.sub(rf"{MARK.pattern}|[^\w ]|_", convert, text)
+    """Write every sign as an HTML entity, so that neither Markdown nor MathJax acts on it."""
+    escaped = ""
+    for piece, name, uri in with_pictures(text, pictures):
+        escaped += re.sub(r"[^\w ]|_", lambda sign: f"&#{ord(sign[0])};", piece)
+        if uri:
+            escaped += as_tag(name, uri)
     return f'<pre style="white-space: pre-wrap; word-break: normal">{escaped}</pre>'

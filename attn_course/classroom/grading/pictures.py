@@ -5,7 +5,7 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Container
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -70,6 +70,19 @@ class Pictures:
             else:
                 self._marks[data] = self.left_out
         return self._marks[data]
+
+
+def with_pictures(text: str, pictures: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    """Yield an answer as pieces of text, each with the id and URI of any picture that follows.
+
+    A picture is shown once, at its first mark.
+    """
+    unshown, start = dict(pictures), 0
+    for mark in MARK.finditer(text):
+        if mark[1] in unshown:
+            yield text[start : mark.start()], mark[1], unshown.pop(mark[1])
+            start = mark.end()
+    yield text[start:], "", ""
 
 
 def as_tag(name: str, uri: str) -> str:

@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from attn_course.classroom.assignment import CourseAssignment, NotebookCell
 from attn_course.classroom.course import Course
+from attn_course.classroom.grading.pictures import MARK, stored_pictures, with_pictures
 from attn_course.classroom.reports.scores import REVIEW, STATUSES, ScoreRow, max_score, number
 from attn_course.translation import translate
 
@@ -49,8 +50,17 @@ def feedback_page(course: Course, assignment: CourseAssignment, row: ScoreRow) -
     """Return one student's feedback as HTML."""
     lang = row.record.lang or course.lang
     questions = _questions(assignment, row, lang) if row.result else []
+    pictures = {}
+    if any(MARK.search(question.answer) for question in questions):
+        pictures = stored_pictures(course.folder("autograded", row.record.id, assignment.name))
     return _render(
-        "feedback.html", lang, assignment, row=row, questions=questions, site=course.dashboard
+        "feedback.html",
+        lang,
+        assignment,
+        row=row,
+        questions=questions,
+        site=course.dashboard,
+        pieces=partial(with_pictures, pictures=pictures),
     )
 
 
