@@ -15,9 +15,9 @@ from pathlib import Path
 from attn_course.errors import InputError
 from attn_course.files.storage import digest
 from attn_course.files.text import decode, detect_encoding
-from attn_course.runner.student_file import MAX_FILE_MB
 from attn_course.translation import translate
 
+MAX_FILE_MB = 50
 MAX_FILES = 20_000
 MAX_ZIP_GB = 2
 MAX_UNPACKED_GB = 4

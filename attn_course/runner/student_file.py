@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from attn_course.errors import InputError
+from attn_course.files.archives import MAX_FILE_MB
 from attn_course.files.text import decode
 from attn_course.translation import LANGUAGES, translate
 
-MAX_FILE_MB = 50
 MAX_CODE = 500_000
 _COLAB_NOTICE = "# Commented out IPython magic to ensure Python compatibility."
 _COLAB_CELL = re.compile(
