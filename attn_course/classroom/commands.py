@@ -22,7 +22,7 @@ from attn_course.classroom.release import is_current, release
 from attn_course.classroom.reports import export, html_pages
 from attn_course.classroom.reports.class_table import class_rows, grading_warnings
 from attn_course.classroom.reports.scores import REVIEW, STATUSES, ScoreRow, as_csv, row_of
-from attn_course.errors import InputError
+from attn_course.errors import GraderFault, InputError
 from attn_course.files.spreadsheets import read_spreadsheet
 from attn_course.files.storage import save
 from attn_course.runner import sandbox
@@ -149,6 +149,8 @@ def _locked(course: Course) -> Iterator[None]:
             yield
     except Timeout:
         raise InputError(course.t("run.busy")) from None
+    except GraderFault as fault:
+        raise InputError(fault.describe(course.lang)) from None
     except DatabaseError as error:
         raise InputError(course.t("run.database", reason=error.orig)) from None
 

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import psutil
 
+from attn_course.errors import GraderFault
+
 TICK = 0.025  # seconds between two looks at a worker that has not replied
 WAIT_FACTOR = 3  # a second of sleep or of waiting for input counts as a third of one
 
@@ -34,6 +36,8 @@ class WorkerClock:
             times, status = self._process.cpu_times(), self._process.status()
         except psutil.NoSuchProcess:  # its pipe is about to say so
             return
+        except (psutil.Error, OSError) as error:
+            raise GraderFault("unexpected", repr(error)) from None
         used = max(0, times.user + times.system - self._cpu)
         self._cpu += used
         self.seconds += used

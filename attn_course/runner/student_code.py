@@ -17,7 +17,11 @@ class StudentCode:
     """Runs a student's program in a worker, and calls or judges its functions."""
 
     def __init__(
-        self, program: Program, limits: WorkerLimits, replaced: Sequence[str] = ()
+        self,
+        program: Program,
+        limits: WorkerLimits,
+        replaced: Sequence[str] = (),
+        latest: bool = False,
     ) -> None:
         self.program, self.limits, self.replaced = program, limits, tuple(replaced)
         self.printed = ""  # by the latest call
@@ -25,7 +29,7 @@ class StudentCode:
         self._worker: Worker | None = None
         self._reference: Worker | None = None
         self._loader = Loader(program, limits)
-        self._latest = False  # answers use the last definition of every name
+        self._latest = latest  # answers use the last definition of every name
         self._stops: dict[str, list[str]] = {}
         self._seconds: dict[str, float] = defaultdict(float)
         self._verdicts: dict[tuple[str, int], Verdict] = {}
@@ -41,6 +45,11 @@ class StudentCode:
                 worker.close()
         if self._fault:  # again, in case a test cell caught it
             raise self._fault
+
+    @property
+    def keeps_helpers(self) -> bool:
+        """Whether an answer runs with a global that later code has changed."""
+        return bool(self._loader.kept)
 
     def kind(self, name: str) -> str:
         """Say whether a name is a "function", "data" or "missing"."""
@@ -58,7 +67,7 @@ class StudentCode:
         """Judge an exercise function. A mistake in a helper is charged to that helper alone."""
         if (name, seed) not in self._verdicts:
             verdict = self._judge(name, seed)
-            if not verdict.passed and self._loader.kept:
+            if not verdict.passed and self.keeps_helpers:
                 verdict = self._with_corrections(verdict, seed)
             if not verdict.passed and verdict.mistake not in ("missing", "syntax_error"):
                 used = [n for n in EXERCISES[name].needs if self._mentions(n)]
@@ -91,8 +100,9 @@ class StudentCode:
         return dataclasses.replace(second, replaced=tuple(faulty))
 
     def _judge_afresh(self, name: str, seed: int, replaced: list[str], latest: bool) -> Verdict:
-        with self._keeping_fault(), StudentCode(self.program, self.limits, replaced) as fresh:
-            fresh._loader, fresh._latest = self._loader, latest
+        fresh = StudentCode(self.program, self.limits, replaced, latest)
+        with self._keeping_fault(), fresh:
+            fresh._loader = self._loader
             return fresh._judge(name, seed)
 
     def _judge(self, name: str, seed: int) -> Verdict:

@@ -76,7 +76,7 @@ class Interpreter:
         self.names["display"] = print
         self.settings = ProcessSettings()
         self.scopes: dict[str, dict[str, Any]] = {}  # by answer, what its globals were at first
-        self.last_called = ""
+        self.last_called: str | None = None  # None unless a program has been loaded
 
     def send(self, **message: Any) -> None:
         """Write one message to the grader."""
@@ -130,7 +130,7 @@ class Interpreter:
         `f = f(x)`, are put back and returned.
         """
         before = {name: self.names.get(name) for name in answers}
-        overwritten = []
+        overwritten, self.last_called = [], ""
         if is_given:
             self.settings.restore()
         try:
@@ -192,7 +192,7 @@ class Interpreter:
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """Call a global function, undisturbed by the settings that another one changed."""
-        if name != self.last_called:
+        if self.last_called not in (None, name):
             self.last_called = name
             self.settings.restore()
         return self.names[name](*args, **kwargs)

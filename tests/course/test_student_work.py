@@ -1,6 +1,7 @@
 """What a student wrote is graded, whatever else is in their file. So it is with `check`."""
 
 import base64
+import copy
 import io
 import json
 import re
@@ -166,5 +167,15 @@ def test_own_questions_keep_helpers_shared_state_and_given_settings(course):
         notebook["cells"] += added
     assert run(course, "release", NAME) == 0
     work = solved()
-    work["cells"] += [*added, code_cell("np.set_printoptions(precision=1)\nn = 7\nboth = both(1)")]
-    assert grade(course, hand_in(course, {"ada.ipynb": work}))["ada"]["score"] == "15"
+    work["cells"] += [
+        *copy.deepcopy(added),
+        code_cell("np.set_printoptions(precision=1)\nn = 7\nboth = both(1)"),
+    ]
+    mended = solved()
+    wrong = own_cell("both", answers["both"].replace("+", "-"), solution=True)
+    mended["cells"] += [wrong if cell["id"] == "both" else cell for cell in added]
+    find(mended, "double")["source"] = "def double(x): return x + x"
+    mended["cells"].append(code_cell("def helper(x): return 1 + x"))
+    rows = grade(course, hand_in(course, {"ada.ipynb": work, "bob.ipynb": mended}))
+    assert (rows["ada"]["score"], rows["bob"]["score"]) == ("15", "15")
+    assert "they correct it" in rows["bob"]["notes"]

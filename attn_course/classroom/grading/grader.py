@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import errno
 import io
 import warnings
 from dataclasses import asdict, dataclass, field
@@ -13,6 +14,7 @@ from attn_course.classroom.assignment import AssignmentNotebook, NotebookCell, i
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.answers import Answers, find_answers
 from attn_course.classroom.grading.remote import RemoteFailure, RemoteFunction, value_of
+from attn_course.errors import GraderFault
 from attn_course.judge.feedback import Explanation, explain
 from attn_course.judge.hidden_tests import remote_check, require
 from attn_course.runner import sandbox
@@ -76,7 +78,6 @@ def grade_submission(
         confined=sandbox.available(),
     )
     with (
-        StudentCode(answers.program, limits) as code,
         contextlib.chdir(notebook.path.parent),
         contextlib.redirect_stdout(io.StringIO()),
         contextlib.redirect_stderr(io.StringIO()),
@@ -84,8 +85,26 @@ def grade_submission(
         importing_from(notebook.path.parent),
         environment_variables(MPLBACKEND="agg", NBGRADER_EXECUTION="autograde"),
     ):
-        outcomes = _TestRunner(code, course.seed, lang).run(notebook)
+        outcomes = _run_tests(notebook, answers.program, limits, course.seed, lang)
     return GradedSubmission(lang, answers, outcomes)
+
+
+def _run_tests(
+    notebook: AssignmentNotebook, program: Program, limits: WorkerLimits, seed: int, lang: str
+) -> dict[str, CellResult]:
+    """Run the test cells, and again if a helper's later definition may be a correction."""
+    with StudentCode(program, limits) as code:
+        outcomes = _TestRunner(code, seed, lang).run(notebook)
+    # The judge has tried both for its own exercises.
+    failed = [name for name, result in outcomes.items() if result.error and not result.function]
+    if failed and code.keeps_helpers:
+        with StudentCode(program, limits, latest=True) as code:
+            second = _TestRunner(code, seed, lang).run(notebook)
+        if all(second[name].earned >= result.earned for name, result in outcomes.items()):
+            for name in (name for name in failed if not second[name].error):
+                outcomes[name] = second[name]
+                program.note("corrected", "", 0, name=name)
+    return outcomes
 
 
 class _TestRunner:
@@ -158,6 +177,9 @@ class _TestRunner:
         require(verdict, aspect, self._lang)
 
     def _explain(self, error: BaseException, outcome: CellResult) -> None:
+        # A student's error arrives without its number, so this one is the test's own.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise GraderFault("folder", str(error))
         if isinstance(error, NameError):
             error = self._unreachable.get(error.name or "", error)
         if isinstance(error, RemoteFailure):
