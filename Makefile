@@ -34,6 +34,7 @@ benchmark: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.paint
 	$(BIN)/python -m benchmarks.rehearsal
 	$(BIN)/python -m benchmarks.grading --large
+	$(BIN)/python -m benchmarks.generated_class
 	$(BIN)/python -m benchmarks.models
 	$(BIN)/python -m benchmarks.media
 	OPENBLAS_NUM_THREADS=1 $(PEERS)/bin/python -m benchmarks.tiling --large

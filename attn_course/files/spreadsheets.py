@@ -1,5 +1,6 @@
 """A CSV or Excel file as an LMS or a person saved it, which can be written back the same way."""
 
+import codecs
 import csv
 import io
 import re
@@ -228,6 +229,8 @@ def parse_spreadsheet(
             raise refuse("unknown_form") from None
     else:
         chosen = encoding or detect_encoding(data) or "utf-8"
+        if chosen == "utf-16":  # under that name, Python would write its own byte order back
+            chosen += "-be" if data.startswith(codecs.BOM_UTF16_BE) else "-le"
         try:
             text = data.decode(chosen)
         except UnicodeError:

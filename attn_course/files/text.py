@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import chardet
 
-ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp932", "cp1252")
+ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 
 
 def detect_encoding(data: bytes, candidates: Sequence[str] = ENCODINGS) -> str | None:
@@ -21,5 +21,4 @@ def detect_encoding(data: bytes, candidates: Sequence[str] = ENCODINGS) -> str |
 
 def decode(data: bytes) -> str:
     """Return the text of a file, without any byte-order mark."""
-    encoding = detect_encoding(data, (*ENCODINGS, "utf-16"))  # that name heeds the mark
-    return data.decode(encoding or "utf-8", "replace").lstrip("\ufeff")
+    return data.decode(detect_encoding(data) or "utf-8", "replace").lstrip("\ufeff")

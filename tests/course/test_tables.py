@@ -181,3 +181,9 @@ def test_a_workbook_with_too_many_cells_is_refused(monkeypatch):
     monkeypatch.setattr("attn_course.files.spreadsheets.MAX_CELLS", 3)
     with pytest.raises(InputError, match="the limit is 3 cells"):
         roster(workbook([["name", "id"], ["ann", 1]]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_latin_letters_is_read_and_kept(encoding):
+    listed = roster(data := "\ufeff氏名\nＡＮＮ　ＬＥＥ".encode(encoding))
+    assert list(listed.people.values()) == ["ANN LEE"] and listed.table.as_bytes() == data
