@@ -143,7 +143,7 @@ STUDENTS = {re.split("[/._]", name)[0]: case[1:] for name, case in cases(ROOT).i
 @pytest.fixture(scope="module")
 def graded(new_course):
     course = new_course()
-    set_seconds(course, 1.5)
+    set_seconds(course, 0.5)
     files = {name + ".ipynb" * ("." not in name): case[0] for name, case in cases(course).items()}
     return course, grade(course, hand_in(course, files))
 
@@ -221,7 +221,7 @@ def test_a_mistake_costs_once(course):
         "twice.ipynb": solved("03_attention", **{ATTENTION: unscaled}, self_attention=swapped),
         "looping.ipynb": solved("03_attention", **{ATTENTION: body(ATTENTION, "while 1: pass")[1]}),
     }
-    set_seconds(course, 1.5)
+    set_seconds(course, 0.5)
     rows = grade(course, zipped(course.parent / "class.zip", files), name="03_attention")
     assert {name: row["score"] for name, row in rows.items()} == {
         "once": "4",

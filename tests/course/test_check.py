@@ -24,7 +24,7 @@ def check(tmp_path, capsys):
     def run(content, name="work.py", *options):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else (NUMPY + content).encode())
-        code = main(["check", str(path), "--json", "--timeout", "1.5", *options])
+        code = main(["check", str(path), "--json", "--timeout", "0.5", *options])
         out, err = capsys.readouterr()
         return code, json.loads(out) if out else err
 
