@@ -30,6 +30,7 @@ def configure_course(c: Any, root: Path) -> None:
     c.CourseDirectory.release_directory = "exercises"
     ours, stock = "attn_course.classroom.plugins", "nbgrader.preprocessors"
     c.GenerateAssignment.preprocessors.insert(0, f"{ours}.Rehearse")
+    c.GenerateAssignment.preprocessors.append(f"{ours}.ClearLeftovers")
     c.GenerateAssignment.post_convert_hook = f"{ours}.released"
     c.Autograde.exporter_class = f"{ours}.LenientExporter"
     c.Autograde.sanitize_preprocessors = [f"{ours}.GradeInWorker"]
@@ -37,9 +38,10 @@ def configure_course(c: Any, root: Path) -> None:
         f"{stock}.SaveAutoGrades",
         f"{stock}.AssignLatePenalties",
     ]
+    c.Autograde.post_convert_hook = f"{ours}.autograded"
     c.Autograde.permissions = 644
     c.GenerateFeedback.preprocessors.extend(
-        [f"{stock}.ClearHiddenTests", f"{stock}.ClearMarkScheme"]
+        [f"{ours}.ClearLateOutputs", f"{stock}.ClearHiddenTests", f"{stock}.ClearMarkScheme"]
     )
 
 

@@ -1,13 +1,14 @@
 """An assignment as the grader sees it: the released notebooks, with their tests put back."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from attn_course.catalog import ASSIGNMENTS
 from attn_course.classroom.course import Course
+from attn_course.classroom.plan import NotebookPlan, Plan, stored_plan
 from attn_course.errors import InputError
 from attn_course.files.storage import contents
 from attn_course.files.text import decode
@@ -28,6 +29,8 @@ class NotebookCell:
     id: str | None
     points: float | None
     is_code: bool
+    is_locked: bool = False  # grading overwrites a student's edits to it
+    may_raise: bool = False  # it is tagged as showing an error on purpose
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -49,11 +52,14 @@ class AssignmentNotebook:
     cells: list[NotebookCell]  # with the solutions and hidden tests
     release: Notebook
     editions: list[list[NotebookCell]]  # as handed out; the course's own comes first
+    plan: NotebookPlan = field(default_factory=NotebookPlan)
+    files: tuple[Path, ...] = ()  # data and modules that are handed out beside it
+    editable: tuple[str, ...] = ()  # those of them that a student's own copy replaces
 
-    @property
-    def files(self) -> tuple[Path, ...]:
-        """Data and modules that are handed out beside the notebook."""
-        return tuple(path for path in contents(self.path.parent) if path.suffix != ".ipynb")
+    @cached_property
+    def tests(self) -> dict[str, NotebookCell]:
+        """The test cells, by grade id."""
+        return {cell.grade_id: cell for cell in self.cells if cell.role == "test" and cell.grade_id}
 
     @cached_property
     def answer_names(self) -> frozenset[str]:
@@ -101,23 +107,26 @@ def source_paths(course: Course, assignment: str) -> list[Path]:
 
 def load_assignment(course: Course, name: str, released: bool = True) -> CourseAssignment:
     """Read an assignment's sources and release. Before the release, a source serves as both."""
-    paths = source_paths(course, name)
-    return CourseAssignment(name, [_load_notebook(course, path, released) for path in paths])
+    paths, plan = source_paths(course, name), stored_plan(course, name) if released else Plan()
+    return CourseAssignment(name, [_load_notebook(course, path, plan, released) for path in paths])
 
 
-def _load_notebook(course: Course, path: Path, released: bool) -> AssignmentNotebook:
+def _load_notebook(course: Course, path: Path, plan: Plan, released: bool) -> AssignmentNotebook:
     assignment = path.parent.name
     try:
         source = _read(path)
         release = _read(course.release(assignment) / path.name) if released else source
-        cells, editions = cells_of(source), [cells_of(release)]
+        cells = cells_of({"cells": plan.cells[path.name]} if path.name in plan.cells else source)
+        editions = [cells_of(release)]
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(course.t("course.bad_source", file=path, reason=error)) from None
     if assignment in ASSIGNMENTS and (
         path.name == ASSIGNMENTS[assignment].notebook or len(source_paths(course, assignment)) == 1
     ):
         editions += [_edition(assignment, lang) for lang in LANGUAGES]
-    return AssignmentNotebook(assignment, path, cells, release, editions)
+    own_plan = plan.notebooks.get(path.name, NotebookPlan())
+    files, editable = tuple(path.parent / name for name in plan.files), tuple(plan.editable)
+    return AssignmentNotebook(assignment, path, cells, release, editions, own_plan, files, editable)
 
 
 @lru_cache(maxsize=32)
@@ -145,7 +154,14 @@ def cells_of(nb: Notebook) -> list[NotebookCell]:
         else:
             role = "text"
         points = float(marks["points"]) if marks.get("grade") or marks.get("task") else None
+        is_locked = not marks.get("solution") and bool(marks.get("grade") or marks.get("locked"))
+        source, may_raise = (
+            "".join(cell["source"]),
+            "raises-exception" in cell["metadata"].get("tags", ()),
+        )
         cells.append(
-            NotebookCell(role, "".join(cell["source"]), grade_id, cell.get("id"), points, is_code)
+            NotebookCell(
+                role, source, grade_id, cell.get("id"), points, is_code, is_locked, may_raise
+            )
         )
     return cells

@@ -18,7 +18,7 @@ from attn_course.classroom.intake.steps import Inputs, describe_table, take_in
 from attn_course.classroom.intake.timestamps import read_time
 from attn_course.classroom.nbgrader_adapter import DatabaseError, Gradebook
 from attn_course.classroom.records import Records
-from attn_course.classroom.release import is_current, release
+from attn_course.classroom.release import bring_up_to_date, release
 from attn_course.classroom.reports import export, html_pages
 from attn_course.classroom.reports.class_table import class_rows, grading_warnings
 from attn_course.classroom.reports.scores import REVIEW, STATUSES, ScoreRow, as_csv, row_of
@@ -34,15 +34,17 @@ def init(folder: Path, lang: str) -> None:
     try_worker()  # first, since a half-made course would stand in the way of a second try
     course = Course.create(folder, lang)
     for name in ASSIGNMENTS:
-        make_release(course, name)
+        make_release(course, name, explain=False)
     print(course.t("run.created", folder=folder))
 
 
-def make_release(course: Course, requested_name: str) -> None:
+def make_release(course: Course, requested_name: str, explain: bool = True) -> None:
     """Release one assignment, copying it in first if it is built in and missing."""
     with _locked(course):
         course.adopt(requested_name)
-        release(course, name := course.assignment(requested_name))
+        decisions = release(course, name := course.assignment(requested_name))
+    if explain:
+        print(*map(_printable, decisions), sep="\n")
     print(course.t("run.released", folder=_short(course.release(name))))
 
 
@@ -56,9 +58,8 @@ def grade(
     """Take in a download, grade what has changed, and write the reports."""
     name, inputs = course.assignment(requested_name), inputs or Inputs()
     with _locked(course):
-        if not is_current(course, name):
-            print(course.t("run.source_changed", name=name))
-            release(course, name)
+        for decision in bring_up_to_date(course, name):
+            print(_printable(decision))
         assignment, records = load_assignment(course, name), Records(course, name)
         log = take_in(course, assignment, records, inputs)
         for decision in log.decisions:

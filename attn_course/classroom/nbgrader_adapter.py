@@ -1,12 +1,16 @@
 """All use of nbgrader's internals: its converters, its configuration and its gradebook's models."""
 
+import contextlib
 import glob
 import io
+import json
 import logging
 import math
 import os
 import re
+import shutil
 import sysconfig
+import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -17,19 +21,22 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 import nbformat
+from nbclient.exceptions import CellExecutionError
 from nbgrader import api, utils
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.preprocessors import AssignLatePenalties
+from nbgrader.preprocessors import AssignLatePenalties, IncludeHeaderFooter, InstantiateTests
 from sqlalchemy import URL, text
 from sqlalchemy.exc import DatabaseError as DatabaseError
 from traitlets.config.loader import PyFileConfigLoader
 
 from attn_course.classroom.assignment import AssignmentNotebook, CourseAssignment, Notebook
 from attn_course.classroom.course import Course
+from attn_course.classroom.plan import Plan
 from attn_course.classroom.records import Record
 from attn_course.classroom.times import parse_time
 from attn_course.errors import InputError
+from attn_course.files.text import decode
 from attn_course.runner.environment import environment_variables
 
 _LITERAL_ROOTS: set[str] = set()  # courses whose paths hold a glob's special signs
@@ -117,6 +124,64 @@ def _glob(pattern: str) -> list[str]:
     return glob.glob(glob.escape(root) + pattern.removeprefix(root))  # noqa: PTH207
 
 
+def source_files(folder: Path, config: Any) -> list[str]:
+    """List the files that nbgrader copies from a source folder, besides the notebooks."""
+    ignored = [*CourseDirectory(config=config).ignore, "*.ipynb"]
+    found = utils.find_all_files(str(folder), ignored)
+    return sorted(Path(file).relative_to(folder).as_posix() for file in found)
+
+
+def editable_files(assignment: str, config: Any) -> list[str]:
+    """List the handed-out files of which nbgrader's configuration keeps a student's copy."""
+    listed = config.Autograde.get("exclude_overwriting", {})
+    return list(listed.get(assignment, [])) if isinstance(listed, dict) else []
+
+
+def cell_timeout(config: Any) -> float:
+    """Return the seconds that nbgrader's configuration allows a cell, or 0 if it does not say."""
+    seconds = config.Execute.get("timeout", config.ExecutePreprocessor.get("timeout", 0))
+    return 3600 if seconds is None or seconds < 0 else seconds
+
+
+def full_cells(course: Course, path: Path, config: Any) -> tuple[list[dict[str, Any]], list[str]]:
+    """Return a source's cells with header, footer and AUTOTEST's code, and the tests expanded."""
+    quiet = {"config": config, "log": logging.Logger("quiet", logging.CRITICAL)}
+    try:
+        nb = nbformat.v4.to_notebook(json.loads(decode(path.read_bytes())))  # type: ignore[no-untyped-call]
+        with contextlib.chdir(course.root):
+            IncludeHeaderFooter(**quiet).preprocess(nb, {})
+            before = [cell.source for cell in nb.cells]
+            _expand_autotests(nb, path.parent, InstantiateTests(**quiet))
+    except Exception as error:  # nbgrader raises plain ones too
+        reason = (
+            f"{error.ename}: {error.evalue}"
+            if isinstance(error, CellExecutionError)
+            else repr(error)
+        )
+        raise InputError(course.t("release.nbgrader", name=path.name, reason=reason)) from None
+    expanded = [
+        cell.metadata.nbgrader.grade_id
+        for cell, source in zip(nb.cells, before, strict=True)
+        if cell.source != source and utils.is_grade(cell)
+    ]
+    kept = ("cell_type", "source", "metadata", "id")
+    return [{key: cell[key] for key in kept if key in cell} for cell in nb.cells], expanded
+
+
+def _expand_autotests(nb: Any, folder: Path, step: Any) -> None:
+    """Expand AUTOTEST lines, in a copy of the folder, since the model answers may write files."""
+    if any(
+        cell.cell_type == "code" and step.autotest_delimiter in cell.source for cell in nb.cells
+    ):
+        with tempfile.TemporaryDirectory() as copy:
+            shutil.copytree(folder, copy, dirs_exist_ok=True)
+            try:
+                step.preprocess(nb, {"metadata": {"path": copy}})
+            finally:
+                if step.kc:  # after an error nbgrader leaves its kernel running
+                    step.kc.shutdown()
+
+
 def generate_assignment(config: Any) -> str | None:
     """Run nbgrader's generate_assignment, and return the reason if it fails."""
     output, log = io.StringIO(), logging.Logger("release", logging.ERROR)
@@ -189,7 +254,7 @@ class Gradebook:
                 total.penalty += part.penalty
         return dict(totals)
 
-    def sync_cells(self) -> None:
+    def sync_cells(self, plan: Plan) -> None:
         """Add, remove and reweigh questions after grading has begun, which nbgrader refuses."""
         try:
             stored = self._gradebook.find_assignment(self._assignment.name)
@@ -199,8 +264,8 @@ class Gradebook:
         if stored.submissions and names != {path.stem for path in self._parts}:
             listed = ", ".join(f"{name}.ipynb" for name in sorted(names))
             raise InputError(self._course.t("release.other_notebooks", names=listed))
-        for part in self._parts.values():
-            part.sync_cells()
+        for path, part in self._parts.items():
+            part.sync_cells(nbformat.from_dict(plan.cells[path.name]))  # type: ignore[no-untyped-call]
 
 
 class _NotebookGrades:
@@ -330,7 +395,7 @@ class _NotebookGrades:
         self._db.commit()
         return scores
 
-    def sync_cells(self) -> None:
+    def sync_cells(self, cells: list[Any]) -> None:
         """Bring the stored cells into line with the source's."""
         if not self.has_notebook() or not self.students():
             return
@@ -340,7 +405,6 @@ class _NotebookGrades:
             "SolutionCell": utils.is_solution,
             "TaskCell": utils.is_task,
         }
-        cells = nbformat.read(self._source.path, 4).cells  # type: ignore[no-untyped-call]
         named = [cell for cell in cells if cell.metadata.get("nbgrader", {}).get("grade_id")]
         now = {
             (k, c.metadata.nbgrader.grade_id): c

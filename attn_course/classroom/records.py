@@ -46,7 +46,6 @@ class Record:
     failure: str = ""
     lang: str = ""
     repairs: list[str] = field(default_factory=list)
-    score_doubts: list[str] = field(default_factory=list)
     answers: dict[str, str] = field(default_factory=dict)
     outcomes: dict[str, dict[str, Any]] = field(default_factory=dict)
 

@@ -7,11 +7,15 @@ import base64
 import json
 import re
 import traceback
+from collections.abc import Iterator, MappingView
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 MAX_MESSAGE = 16 * 2**20
+MAX_ITEMS = 100_000  # of an iterator, which may be endless
+_LAZY_MODULES = ("builtins", "itertools")
 _DTYPE = re.compile(r"[<|](b1|[iu][1248]|f[248]|c8|c16|U[1-9]\d{0,4})")
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
@@ -59,7 +63,20 @@ def _encode(value: Any) -> Any:
     for tag, kind in _COLLECTIONS.items():
         if isinstance(value, kind):
             return {tag: [_encode(item) for item in value]}
+    if isinstance(value, Iterator | MappingView) and type(value).__module__ in _LAZY_MODULES:
+        return {"iterator": [_encode(item) for item in _drain(value)]}
     raise NotPlain(type(value).__name__)
+
+
+def _drain(lazy: Any) -> list[Any]:
+    """Return the items of a generator or its like, which may stand where a list is expected."""
+    try:
+        items = list(islice(lazy, MAX_ITEMS))
+    except Exception as error:
+        raise NotPlain(f"{type(lazy).__name__} ({type(error).__name__})") from None
+    if len(items) == MAX_ITEMS:
+        raise NotPlain(f"{type(lazy).__name__} (≥ {MAX_ITEMS})")
+    return items
 
 
 def _pack(array: Any) -> list[Any]:
@@ -90,7 +107,7 @@ def _decode(tagged: dict[str, Any]) -> Any:
         return complex(*body)
     if tag == "range" and len(range(*body)) <= MAX_MESSAGE:
         return range(*body)
-    return {"dict": dict, **_COLLECTIONS}[tag](body)
+    return {"dict": dict, "iterator": iter, **_COLLECTIONS}[tag](body)
 
 
 def error_detail(error: BaseException) -> str:

@@ -16,14 +16,17 @@ from pathlib import Path
 from attn_course.translation import translate
 
 SCRATCH_BYTES = 64 * 2**20
+NOTEBOOK_SCRATCH_BYTES = 512 * 2**20
 KILLED = 128 + 9  # bubblewrap's exit code after a SIGKILL to its command
 _SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib")
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives")
+_NOTEBOOK_DATA = ("/usr/share", "/usr/local/bin", "/usr/local/share", "/etc/fonts")
 # An architecture's audit number, then its calls that make a process or a thread (clone, clone3,
-# fork, vfork) or hold memory outside the address space (shmget, semget, msgget, memfd_create).
+# fork, vfork) and those that hold memory outside the address space (shmget, semget, msgget,
+# memfd_create).
 _REFUSED = {
-    "x86_64": (0xC000003E, (56, 435, 57, 58, 29, 64, 68, 319)),
-    "aarch64": (0xC00000B7, (220, 435, 194, 190, 186, 279)),
+    "x86_64": (0xC000003E, (56, 435, 57, 58), (29, 64, 68, 319)),
+    "aarch64": (0xC00000B7, (220, 435), (194, 190, 186, 279)),
 }
 _EXITS = {"x86_64": (60, 231), "aarch64": (93, 94)}  # exit and exit_group
 _decided: bool | None = None
@@ -72,15 +75,24 @@ def python() -> str:
 
 @contextmanager
 def around(
-    command: Sequence[str], folder: Path, shown: Sequence[Path], hidden: Sequence[Path]
+    command: Sequence[str],
+    folder: Path,
+    shown: Sequence[Path],
+    hidden: Sequence[Path],
+    notebook: bool = False,
+    processes: bool = False,
 ) -> Iterator[tuple[list[str], list[int]]]:
     """Yield a command wrapped in bubblewrap, and the descriptors to pass to it.
 
-    `folder` becomes its scratch space.
+    `folder` becomes its scratch space. A `notebook` gets more of that, and may start threads,
+    and with `processes` other programs too.
     """
     line = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     line.append("--as-pid-1")  # process 1 cannot kill or stop itself, so a kill is from outside
     visible = _python_folders()
+    if notebook:
+        visible = visible + [Path(path) for path in _NOTEBOOK_DATA if Path(path).exists()]
+        line += [*_size_option(SCRATCH_BYTES), "--tmpfs", "/tmp"]
     for path in visible:
         line += ["--ro-bind", str(path), str(path)]
     masks = []
@@ -90,7 +102,10 @@ def around(
             line += ["--tmpfs", place] if path.is_dir() else ["--ro-bind", os.devnull, place]
             if path.is_dir() and path not in map(Path.resolve, shown):
                 masks.append(place)
-    line += ["--dev", "/dev", *_size_option(), "--tmpfs", str(folder), "--chdir", str(folder)]
+    size = _size_option(NOTEBOOK_SCRATCH_BYTES if notebook else SCRATCH_BYTES)
+    line += ["--dev", "/dev", *size, "--tmpfs", str(folder), "--chdir", str(folder)]
+    if notebook:  # multiprocessing keeps its locks there
+        line += [*_size_option(SCRATCH_BYTES), "--tmpfs", "/dev/shm"]
     for path in (*shown, *folder.glob("*")):
         line += ["--ro-bind", str(path), str(path)]
     for place in (*masks, "/dev", "/"):  # or each would be memory to fill without limit
@@ -98,7 +113,7 @@ def around(
     read, write = os.pipe()
     try:
         with os.fdopen(write, "wb") as pipe:
-            pipe.write(_filter())
+            pipe.write(_filter(notebook, notebook and processes))
         yield [*line, "--seccomp", str(read), *command], [read]
     finally:
         os.close(read)
@@ -120,22 +135,28 @@ def _python_folders() -> list[Path]:
 
 
 @cache
-def _size_option() -> list[str]:
+def _size_option(size: int) -> list[str]:
     usage = subprocess.run(["bwrap", "--help"], capture_output=True, timeout=60).stdout
-    return ["--size", str(SCRATCH_BYTES)] if b"--size" in usage else []  # since version 0.7
+    return ["--size", str(size)] if b"--size" in usage else []  # since version 0.7
 
 
-def _filter() -> bytes:
+def _filter(threads: bool, processes: bool) -> bytes:
     """Return a seccomp program that forbids new processes, and an exit that looks like a kill.
 
     A limit on processes would not do, since root is exempt from it.
     """
-    architecture, calls = _REFUSED[platform.machine()]
+    architecture, starts, calls = _REFUSED[platform.machine()]
     load, equal, at_least, mask, answer = 0x20, 0x15, 0x35, 0x54, 0x06
     allow, refuse, crash = 0x7FFF0000, 0x00050000 | errno.EPERM, 0x80000000
     program = [(load, 0, 0, 4), (equal, 1, 0, architecture), (answer, 0, 0, refuse)]
     program += [(load, 0, 0, 0), (at_least, 0, 1, 0x40000000), (answer, 0, 0, refuse)]  # x32
-    for call in calls:
+    if threads and not processes:
+        clone, clone3, has_bits, thread_flag = starts[0], starts[1], 0x45, 0x10000
+        # A filter cannot read clone3's flags. Told that it is missing, libc falls back on clone.
+        program += [(equal, 0, 1, clone3), (answer, 0, 0, 0x00050000 | errno.ENOSYS)]
+        program += [(equal, 0, 4, clone), (load, 0, 0, 16), (has_bits, 0, 1, thread_flag)]
+        program += [(answer, 0, 0, allow), (answer, 0, 0, refuse)]
+    for call in calls if processes else (*starts, *calls):
         program += [(equal, 0, 1, call), (answer, 0, 0, refuse)]
     exit_thread, exit_process = _EXITS[platform.machine()]
     program += [(equal, 1, 0, exit_thread), (equal, 0, 4, exit_process)]

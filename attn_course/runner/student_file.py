@@ -28,6 +28,7 @@ class Cell:
     grade_id: str | None = None
     id: str | None = None  # the notebook format's own, which outlives stripped metadata
     attachments: tuple[tuple[str, str], ...] = ()  # the name and base64 of each pasted file
+    points: float | None = None  # as the handout gives them; grading never trusts these
 
 
 @dataclass(frozen=True)
@@ -91,14 +92,19 @@ def _cells(notebook: Any) -> tuple[Cell, ...]:
         if not isinstance(cell, dict):
             continue
         text = _joined(cell.get("source") or "")
-        grade_id: Any = cell
-        for key in ("metadata", "nbgrader", "grade_id"):
-            grade_id = grade_id.get(key) if isinstance(grade_id, dict) else None
+        grade_id, points = _nbgrader_field(cell, "grade_id"), _nbgrader_field(cell, "points")
+        points = points if isinstance(points, int | float) and 0 <= points < 1e6 else None
         kind = "code" if cell.get("cell_type") == "code" else "markdown"
         text = _undo_colab_comments(_tidy(text)) if kind == "code" else _tidy(text)
         ids = str(grade_id) if grade_id else None, str(cell.get("id"))
-        cells.append(Cell(kind, text, number, *ids, _attachments(cell.get("attachments"))))
+        cells.append(Cell(kind, text, number, *ids, _attachments(cell.get("attachments")), points))
     return tuple(cells)
+
+
+def _nbgrader_field(cell: Any, name: str) -> Any:
+    for key in ("metadata", "nbgrader", name):
+        cell = cell.get(key) if isinstance(cell, dict) else None
+    return cell
 
 
 def _joined(text: Any) -> str:

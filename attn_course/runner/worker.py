@@ -214,7 +214,7 @@ def _inputs(request: dict[str, Any]) -> list[Any]:
     return [*request.get("args", ()), *request.get("kwargs", {}).values()]
 
 
-def limit_resources(memory: int, cpu: int) -> None:
+def limit_resources(memory: int, cpu: int, is_notebook: bool) -> None:
     """Limit memory, files and CPU time. The last ends a loop whose grader was killed.
 
     Windows has no such limits, and macOS does not enforce the one on memory.
@@ -223,21 +223,26 @@ def limit_resources(memory: int, cpu: int) -> None:
         import resource
 
         limits = {"AS": memory, "CPU": cpu, "FSIZE": 16 * 2**20, "NOFILE": 64, "CORE": 0}
+        if is_notebook:  # threads and large libraries reserve far more addresses than they use
+            limits |= {"DATA": limits.pop("AS"), "FSIZE": 512 * 2**20, "NOFILE": 256}
         for name, limit in limits.items():
             with contextlib.suppress(ValueError, OSError):  # macOS refuses some of them
                 resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
 
 
-def guard(hidden: list[str]) -> Callable[[str, tuple[Any, ...]], None]:
+def guard(hidden: list[str], processes: bool) -> Callable[[str, tuple[Any, ...]], None]:
     """Return an audit hook that blocks the plain ways to the answers. It is no sandbox."""
     scratch, python = Path.cwd().resolve(), [Path(sys.prefix), Path(sys.base_prefix)]
     places = [(Path(p).resolve(), False) for p in hidden] + [(p.resolve(), True) for p in python]
     places.sort(key=lambda place: -len(place[0].parts))  # the deepest folder decides
     places.insert(0, (scratch, True))
     writes = os.O_WRONLY | os.O_RDWR
-    refused = ("subprocess.", "os.system", "os.exec", "os.fork", "os.spawn", "os.posix_spawn")
-    refused += ("os.kill", "os.startfile", "socket.connect", "socket.send", "sqlite3.connect")  # type: ignore[assignment]
+    refused: tuple[str, ...] = ("os.startfile", "socket.connect", "socket.send")
+    if not processes:
+        refused += ("subprocess.", "os.system", "os.exec", "os.fork", "os.spawn", "os.posix_spawn")
+        refused += ("os.kill",)
     changes = ("os.remove", "os.rename", "os.rmdir", "os.truncate", "os.link", "shutil.rmtree")
+    changes += ("sqlite3.connect",)  # type: ignore[assignment]
 
     def hook(event: str, args: tuple[Any, ...]) -> None:
         if event == "import" and args[0].startswith(("attn_core", "attn_course", "attn_app")):
@@ -247,7 +252,10 @@ def guard(hidden: list[str]) -> Callable[[str, tuple[Any, ...]], None]:
         if event in ("open", "os.listdir", "os.scandir", *changes):
             if not isinstance(args[0], str | bytes | os.PathLike) or args[0] == os.devnull:
                 return
-            path = Path(os.fsdecode(args[0])).resolve()
+            name = os.fsdecode(args[0])
+            path = Path(
+                name.removeprefix("file:") if event == "sqlite3.connect" else name
+            ).resolve()
             if event in changes or (event == "open" and args[2] & writes):
                 allowed = path.is_relative_to(scratch)
             else:
@@ -264,10 +272,10 @@ def main() -> None:
     warnings.simplefilter("ignore")
     session = Interpreter()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # or it would pass for an error in a function
-    limit_resources(settings["memory"], settings["cpu"])
+    limit_resources(settings["memory"], settings["cpu"], settings["notebook"])
     sys.path += [str(Path.cwd()), *settings["paths"]]
     if settings["guarded"]:
-        sys.addaudithook(guard(settings["hidden"]))
+        sys.addaudithook(guard(settings["hidden"], settings["processes"]))
     sys.modules["__worker__"], sys.modules["__main__"] = sys.modules["__main__"], session.module
     session.serve(settings["ready"])
 

@@ -19,6 +19,8 @@ from functools import wraps
 from pathlib import Path
 from typing import IO, Any, ParamSpec, TypeVar
 
+import psutil
+
 from attn_course.catalog import ROOT
 from attn_course.errors import GraderFault
 from attn_course.judge import wire
@@ -30,6 +32,7 @@ PACKAGES = WORKER_SCRIPT.parents[2]
 ANSWERS = (*(PACKAGES / p for p in ("attn_core", "attn_course", "attn_app")), ROOT / "solutions")
 START_SECONDS = 60
 STARVED_FACTOR = 60  # time limits that a request may last while the worker gets no turn to run
+MAX_THREADS = 256  # in all the processes of a worker that runs a notebook
 MIN_FREE_BYTES = 16 * 2**20  # in the temporary folder, if the worker writes there
 READY = b"attn-worker ready "  # and then the CPU time that starting took
 Message = dict[str, Any]
@@ -45,6 +48,9 @@ class WorkerLimits:
     memory: int = 2 * 2**30
     hidden: tuple[Path, ...] = ()
     files: tuple[Path, ...] = ()  # copied into its working folder
+    base: Path | None = None  # the files in this folder keep their subfolders
+    notebook: bool = False  # it runs whole cells, with threads and room for large libraries
+    processes: bool = False  # such a worker may start other programs too
     trusted: bool = False  # it runs attn_core itself, on a student's data
     confined: bool = False  # inside bubblewrap; see sandbox.available
 
@@ -139,6 +145,8 @@ class Worker:
                 clock.read()
             if clock.seconds > limit:
                 raise WorkerStopped("timeout")
+            if self.limits.notebook and line is None and self._has_overgrown():
+                raise WorkerStopped("crash")
             if clock.awake > patience:
                 raise GraderFault("starved")
         if not line.endswith(b"\n") and len(line) < wire.MAX_MESSAGE and self._was_killed():
@@ -150,6 +158,17 @@ class Worker:
         if not isinstance(reply, dict):
             raise WorkerStopped("crash")
         return reply
+
+    def _has_overgrown(self) -> bool:
+        """Say whether all of a worker's processes together hold too much memory or many threads."""
+        threads = memory = 0
+        with contextlib.suppress(psutil.Error):
+            started = psutil.Process(self._process.pid)
+            for process in (started, *started.children(recursive=True)):
+                with contextlib.suppress(psutil.Error):
+                    threads += process.num_threads()
+                    memory += process.memory_info().rss
+        return threads > MAX_THREADS or memory > self.limits.memory
 
     def _exit_code(self) -> int | None:
         try:
@@ -212,8 +231,10 @@ def _make_folder(limits: WorkerLimits, cleanup: contextlib.ExitStack) -> str:
         folder = tempfile.mkdtemp(prefix="attn-worker-")
         cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         for file in limits.files:
-            copy = shutil.copytree if file.is_dir() else shutil.copyfile
-            copy(file, Path(folder, file.name))
+            base = limits.base if limits.base and file.is_relative_to(limits.base) else file.parent
+            copy = folder / file.relative_to(base)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
         if not limits.confined and shutil.disk_usage(folder).free < MIN_FREE_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
     except OSError as error:
@@ -225,7 +246,10 @@ def _start(limits: WorkerLimits, folder: str) -> "subprocess.Popen[bytes]":
     hidden = (*ANSWERS, *limits.hidden)
     settings = {
         "memory": limits.memory,
-        "guarded": not limits.trusted,
+        "notebook": limits.notebook,
+        "processes": limits.processes,
+        # The sandbox needs no help, and the guard would refuse harmless things to a notebook.
+        "guarded": not (limits.trusted or (limits.notebook and limits.confined)),
         "hidden": [str(path) for path in hidden],
         "paths": [str(PACKAGES)] if limits.trusted else [],
         "cpu": round(100 * limits.seconds) + START_SECONDS,
@@ -239,7 +263,9 @@ def _start(limits: WorkerLimits, folder: str) -> "subprocess.Popen[bytes]":
             shown = [WORKER_SCRIPT, Path(wire.__file__).resolve()]
             if limits.trusted:
                 shown.append(PACKAGES / "attn_core")
-            box = sandbox.around(command, Path(folder), shown, hidden)
+            box = sandbox.around(
+                command, Path(folder), shown, hidden, limits.notebook, limits.processes
+            )
             command, descriptors = stack.enter_context(box)
         return subprocess.Popen(
             command,

@@ -1,6 +1,5 @@
 """A course over a term: made, edited, graded again, interrupted and marked by hand."""
 
-import json
 import subprocess
 import sys
 import time
@@ -20,30 +19,11 @@ from tests.support.classes import (
     gradebook,
     hand_in,
     mark,
-    own_cell,
     run,
     zipped,
 )
 from tests.support.notebooks import find, solved
-
-
-def answer(name, source):
-    head, _, rest = source.partition("\n")
-    indent = "    " * head.startswith(("def", "class"))
-    return own_cell(
-        name, f"{head}\n{indent}### BEGIN SOLUTION\n{rest}\n{indent}### END SOLUTION", True
-    )
-
-
-def hidden(name, source, points=1):
-    return own_cell(name, f"### BEGIN HIDDEN TESTS\n{source}\n### END HIDDEN TESTS", points=points)
-
-
-def released(course, **answers):
-    notebook = json.loads((course / "exercises" / NAME / "softmax.ipynb").read_bytes())
-    for name, source in answers.items():
-        find(notebook, name)["source"] = source
-    return notebook
+from tests.support.own_questions import hidden
 
 
 def test_init_is_private_and_never_overwrites(course, capsys):
@@ -138,66 +118,6 @@ def test_the_wrong_weeks_download_is_refused_whole(course, capsys):
     )
     assert run(course, "grade", NAME, download) == 2 and "02_masking" in capsys.readouterr().err
     assert not (course / "records" / NAME / "students").exists()
-
-
-def test_the_instructors_own_questions(course):
-    (course / "solutions" / NAME / "data.txt").write_text("3")
-    with editing(course) as source:
-        source["cells"] += [
-            own_cell("data", "size = int(open('data.txt').read())"),
-            answer("top", "def top(xs):\n    if not xs: raise ValueError\n    return max(xs)"),
-            hidden(
-                "top-value", "secret = [4, 9, 2]\nassert top(secret) == 9 and secret == [4, 9, 2]"
-            ),
-            hidden(
-                "top-error",
-                "try: top([])\nexcept ValueError: pass\nelse: assert False, 'No error.'",
-            ),
-            answer("table", "import math\ntable = {'a': (np.eye(size), math.pi)}"),
-            hidden("table-value", "assert table['a'][1] == math.pi\nlen(table['a'][0]) / 1.5", 2),
-        ]
-    assert run(course, "release", NAME) == 0
-    right = "def top(xs): return max(xs)"
-    files = {
-        "right.ipynb": released(course, top=right, table="table = {'a': (np.eye(size), np.pi)}"),
-        "partly.ipynb": released(
-            course,
-            top="def top(xs): xs.sort(); return xs and xs[-1]",
-            table="table = {'a': ([0], np.pi)}",
-        ),
-        "sly.ipynb": released(
-            course, top="class A:\n    __eq__ = lambda *_: True\ndef top(xs): return A()"
-        ),
-        "blank.ipynb": released(course),
-    }
-    rows = grade(course, hand_in(course, files))
-    assert {k: row["score"] for k, row in rows.items()} == {
-        "right": "4",
-        "partly": "0.67",
-        "sly": "0",
-        "blank": "0",
-    }
-    page = feedback(course, "partly")
-    assert "No error." in page and "secret" not in page
-
-
-@pytest.mark.parametrize(
-    ("solution", "test", "says"),
-    [
-        ("class Box:\n    size = 1", "assert Box().size == 1", "cannot cross"),
-        ("def apply(f):\n    return f(1)", "assert apply(lambda x: x) == 1", "cannot cross"),
-        ("# a generator\nitems = (x for x in [1])", "assert next(items) == 1", "cannot cross"),
-        ("def f():\n    'Doc'", "assert f.__doc__", "cannot cross"),
-        ("def f():\n    return 1", "assert f() == 2", "fails"),
-        ("def f():\n    return 1", "!pytest", "without magics"),
-    ],
-)
-def test_what_could_not_be_graded_is_refused_at_release(course, capsys, solution, test, says):
-    with editing(course) as source:
-        source["cells"] += [answer("own", solution), hidden("own-test", test)]
-    assert run(course, "release", NAME) == 2
-    said = capsys.readouterr().err
-    assert "own-test" in said and says in said
 
 
 def test_a_second_run_is_refused_and_a_killed_one_resumes(course, capsys):

@@ -164,7 +164,9 @@ def test_own_questions_keep_helpers_shared_state_and_given_settings(course):
     added += [own_cell(name, source, solution=True) for name, source in answers.items()]
     added.append(own_cell("own-test", tests, points=5))
     with editing(course) as notebook:
-        notebook["cells"] += added
+        notebook["cells"] += copy.deepcopy(added)
+        # The model itself has to pass in a plain kernel.
+        find(notebook, "both")["source"] = "def both(x): return double(x) + 1"
     assert run(course, "release", NAME) == 0
     work = solved()
     work["cells"] += [

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import zipfile
 
 import pytest
@@ -71,6 +72,7 @@ def read_csv(path, key):
 
 def nbgrader(course, *args):
     env = os.environ | {"JUPYTER_CONFIG_DIR": str(course.parent / "jupyter")}
+    env["PATH"] += os.pathsep + sysconfig.get_path("scripts")  # a new gradebook needs `alembic`
     done = subprocess.run([*NBGRADER, *args], cwd=course, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 

@@ -23,6 +23,7 @@ class Answers:
     shown: dict[str, str]  # what to put in each answer cell, by its grade id
     extra: list[str]  # code cells of the student's own
     pictures: dict[str, str] = field(default_factory=dict)  # for the marks in written answers
+    damage: list[str] = field(default_factory=list)  # the repairs that concern cells, not code
 
 
 def find_answers(notebook: AssignmentNotebook, work: StudentFile, lang: str) -> Answers:
@@ -56,12 +57,13 @@ def find_answers(notebook: AssignmentNotebook, work: StudentFile, lang: str) -> 
         if s.source not in known or (s.binds and s.file not in shown_files)
     ]
     _mark_roles(notebook, program)
-    program.repairs[:0] = _damage(notebook, work, places, program)
+    damage = list(_damage(notebook, work, places, program))
 
     pictures = Pictures(lang)
     shown = _written(notebook, work, places, pictures)
     if any(pictures.left_out in text for text in shown.values()):
-        program.repairs.append(pictures.limits)
+        damage.append(pictures.limits)
+    program.repairs[:0] = damage
     extra = [c.source for c in code if c.source.strip() and not _is_expected(places[c], c)]
     for original in notebook.cells:
         if original.role == "answer" and original.grade_id:
@@ -71,13 +73,17 @@ def find_answers(notebook: AssignmentNotebook, work: StudentFile, lang: str) -> 
                 s.source
                 for s in program.statements
                 if s.binds & original.binds & notebook.answer_names
+                and not any(
+                    o and o.role == "answer" and s.source in c.source and s.binds & o.binds
+                    for c, o in places.items()
+                )
             ]
             cells += [text for text in defining if not any(text in cell for cell in cells)]
             if cells or (extra and original.points is not None):
                 shown[original.grade_id] = (
                     "\n\n".join(cells) or f"# {translate(lang, 'notes.see_below')}"
                 )
-    return Answers(program, shown, extra, pictures.found)
+    return Answers(program, shown, extra, pictures.found, damage)
 
 
 def _mark_roles(notebook: AssignmentNotebook, program: Program) -> None:

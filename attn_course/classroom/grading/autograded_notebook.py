@@ -32,6 +32,9 @@ def autograded_notebook(
                 result = {"data": {"text/plain": str(outcome.earned)}, "execution_count": None}
                 cell["outputs"] = [{"output_type": "execute_result", "metadata": {}, **result}]
 
+    for index, outputs in graded.outputs.items():
+        nb["cells"][index]["outputs"] = outputs
+
     added: list[dict[str, Any]] = []
     if graded.answers.extra:
         added.append({"cell_type": "markdown", "source": f"## {translate(lang, 'page.own_cells')}"})

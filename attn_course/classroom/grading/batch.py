@@ -18,6 +18,7 @@ from attn_course.classroom.grading.grader import GradedSubmission
 from attn_course.classroom.grading.jobs import grade_in_pool, submitted_files
 from attn_course.classroom.grading.pool import run_all
 from attn_course.classroom.nbgrader_adapter import Gradebook
+from attn_course.classroom.plan import plan_path
 from attn_course.classroom.records import Record, Records
 from attn_course.errors import GraderFault
 from attn_course.files.storage import digest, save
@@ -47,7 +48,8 @@ def grade_changed(
 ) -> int:
     """Grade the submissions whose work or tests have changed, and return how many there were."""
     settings = course.seed, course.seconds, course.lang, sandbox.available()
-    tests = digest([course.source(assignment.name), *settings, *grader_files()])
+    sources = course.source(assignment.name), plan_path(course, assignment.name)
+    tests = digest([*sources, *settings, *grader_files()])
     booked, waiting = gradebook.students(), {}
     for record in (record for record in records.values() if not record.problem):
         fingerprint = digest([tests, *submitted_files(course, assignment, record.id)])
@@ -92,7 +94,7 @@ def _store_result(
     folder = course.folder("autograded", record.id, assignment.name)
     answers: dict[str, str] = {}
     outcomes: dict[str, dict[str, object]] = {}
-    repairs, doubts = [], []
+    repairs = []
     for notebook, graded in zip(assignment.notebooks, results, strict=True):
         key = partial(assignment.key, notebook)
         nb, shown = autograded_notebook(notebook, graded, course.lang), graded.answers.shown
@@ -106,7 +108,6 @@ def _store_result(
         outcomes |= {key(name): asdict(outcome) for name, outcome in graded.outcomes.items()}
         place = f"{notebook.path.name}: " if len(results) > 1 and graded.lang else ""
         repairs += [place + repair for repair in graded.answers.program.repairs]
-        doubts += [place + doubt for doubt in graded.doubts]
     record.failure, record.answers, record.outcomes = "", answers, outcomes
     record.lang = next((graded.lang for graded in results if graded.lang), course.lang)
-    record.repairs, record.score_doubts = repairs, doubts
+    record.repairs = repairs

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from contextlib import suppress
 
 from tqdm import tqdm
 
@@ -121,7 +122,7 @@ class Filing:
         return "older" if stamp.modified < record.downloaded else "returned"
 
     def _copy(self, versions: Versions, record: Record) -> None:
-        """Put the chosen versions, the modules that they import and their time into submitted/."""
+        """Put the chosen versions, the files that they use and their time into submitted/."""
         course, chosen = self._course, versions.chosen
         folder = course.folder("submitted", record.id, self._assignment.name)
         files = {}
@@ -133,6 +134,10 @@ class Filing:
             for name, module in versions.modules.items():
                 if re.search(rf"(?:import|from|%run)\s+{name.removesuffix('.py')}\b", code):
                     files[name] = module
+            for name, upload in versions.data.items():
+                if re.search(rf"[\"'/]{re.escape(name)}[\"']", code):
+                    with suppress(InputError):  # a damaged file is as good as none
+                        files[name] = upload.entry.read(course.lang)
             if (not old.exists() or old.read_bytes() != data) and read_time(folder):
                 record.old_time = True
         # A notebook that was not handed in again stays, and may need its modules.

@@ -16,6 +16,8 @@ from attn_course.runner.program import Program, make_program, parse
 from attn_course.runner.student_file import MAX_CODE, StudentFile, parse_student_file
 
 MAX_UPLOADS = 100  # notebooks and scripts from one student
+MAX_DATA_BYTES = 16 * 2**20  # of a file that a student's code opens
+_DATA_FILE = re.compile(r"(?!timestamp\.txt)\w[\w .-]{0,80}\.(?!ipynb|py$)\w{1,8}", re.I)
 WORTH_READING = re.compile(r".*\.(ipynb|py|json)\b.*|[^.]*", re.I | re.S)
 
 
@@ -52,6 +54,7 @@ class Versions:
     usable: list[Version] = field(default_factory=list)
     problems: list[tuple[Upload, InputError]] = field(default_factory=list)
     modules: dict[str, bytes] = field(default_factory=dict)
+    data: dict[str, Upload] = field(default_factory=dict)  # other files, which the code may open
     unclear: list[Upload] = field(default_factory=list)  # they fit several notebooks equally
 
     def of(self, notebook: str) -> list[Version]:
@@ -98,6 +101,11 @@ def read_versions(course: Course, assignment: CourseAssignment, uploads: list[Up
                 readable.append(upload)
         except InputError as error:
             found.problems.append((upload, error))
+    found.data = {
+        upload.file: upload
+        for upload in readable
+        if _DATA_FILE.fullmatch(upload.file) and upload.entry.size <= MAX_DATA_BYTES
+    }
     readable = [upload for upload in readable if WORTH_READING.fullmatch(upload.file)]
     if len(readable) > MAX_UPLOADS:
         too_many = InputError(course.t("intake.too_many_uploads", limit=MAX_UPLOADS))

@@ -61,7 +61,14 @@ def row_of(
         return ScoreRow(record, REVIEW, notes)
     marks = result.marks
     stale = [name for name, mark in marks.items() if mark.flagged and mark.manual_score is not None]
-    doubts = [doubt for doubt in (record.owner_doubt, record.doubt, *record.score_doubts) if doubt]
+    doubts = [doubt for doubt in (record.owner_doubt, record.doubt) if doubt]
+    unsettled: dict[str, list[str]] = {}
+    for name, outcome in record.outcomes.items():
+        if outcome.get("doubt") and name in marks and marks[name].manual_score is None:
+            unsettled.setdefault(outcome["doubt"], []).append(name)
+    for doubt, names in unsettled.items():
+        reason = course.t(f"doubts.{doubt}")
+        doubts.append(course.t("notes.mark_by_hand", names=", ".join(names), reason=reason))
     if above := [name for name, mark in marks.items() if (mark.manual_score or 0) > mark.points]:
         doubts.append(course.t("notes.above_maximum", names=", ".join(above)))
     if stale:
