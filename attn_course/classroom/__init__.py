@@ -2,5 +2,5 @@
 
 `commands` runs the steps: `intake` files the submissions, `grading` scores them into nbgrader's
 gradebook, and `reports` writes what goes back. nbgrader takes seconds to import, so only
-`nbgrader_adapter` and `plugins` do that.
+`nbgrader_adapter`, `gradebook` and `plugins` do that.
 """

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from attn_course.classroom.assignment import load_assignment
 from attn_course.classroom.course import Course
+from attn_course.classroom.gradebook import CellGrade, SubmissionScore
 from attn_course.classroom.intake.roster import Roster
-from attn_course.classroom.nbgrader_adapter import CellGrade, SubmissionScore
 from attn_course.classroom.records import Record
 from attn_course.classroom.reports import export
 from attn_course.classroom.reports.scores import ScoreRow

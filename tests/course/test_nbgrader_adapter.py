@@ -11,7 +11,7 @@ from attn_course.classroom.grading.batch import grader_files
 
 def test_the_adapter_was_written_for_this_nbgrader():
     assert version("nbgrader") == "0.9.6", (
-        "nbgrader has changed. Compare nbgrader_adapter.py and plugins.py with its gradebook "
+        "nbgrader has changed. Compare nbgrader_adapter.py, gradebook.py and plugins.py with its "
         "models, converters and preprocessors, run tests/course, and then update this version."
     )
 
@@ -24,7 +24,7 @@ def test_only_the_adapter_and_the_plugins_import_nbgrader():
                 modules = [getattr(node, "module", None) or alias.name for alias in node.names]
                 if {module.partition(".")[0] for module in modules} & {"nbgrader", "sqlalchemy"}:
                     importers.add(path.name)
-    assert importers == {"nbgrader_adapter.py", "plugins.py"}
+    assert importers == {"gradebook.py", "nbgrader_adapter.py", "plugins.py"}
 
 
 def test_the_fingerprint_covers_every_module_that_grading_loads():

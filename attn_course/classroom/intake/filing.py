@@ -155,10 +155,12 @@ class Filing:
     ) -> None:
         """Note what was unusual about the upload, and what a person should check."""
         t, chosen, notes, doubts = self._course.t, versions.chosen, [], []
+        folder = self._course.folder("submitted", record.id, self._assignment.name)
+        used = {path.name for path in contents(folder)}  # data that the code opens
         others = [
             other.file
             for other in uploads
-            if not WORTH_READING.fullmatch(other.file)
+            if not (WORTH_READING.fullmatch(other.file) or other.file in used)
             and not (other.file.lower().endswith(".zip") or self._system.is_receipt(other.file))
         ]
         for best in chosen:
@@ -171,7 +173,6 @@ class Filing:
                 doubts.append(t("notes.which_notebook", file=best.upload.file, name=best.notebook))
         if len(chosen) < len(self._assignment.notebooks):
             doubts += [t("notes.one_unusable", reason=why) for _, why in versions.problems[:3]]
-            folder = self._course.folder("submitted", record.id, self._assignment.name)
             kept = {p.name for p in folder.glob("*.ipynb")} - {best.notebook for best in chosen}
             if kept:
                 notes.append(t("notes.kept_notebook", names=", ".join(sorted(kept))))
