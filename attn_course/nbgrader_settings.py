@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from attn_course.classroom.course import Course
-from attn_course.classroom.nbgrader_adapter import allow_any_path, correct_due_dates
+from attn_course.classroom.nbgrader_adapter.converters import allow_any_path, correct_due_dates
 from attn_course.errors import InputError
 from attn_course.translation import LANGUAGES, translate
 

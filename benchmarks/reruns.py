@@ -27,5 +27,5 @@ if __name__ == "__main__":
     with server() as (port, pid):
         for name in PAGES:
             asyncio.run(measure(name, name, port, pid))
-    with server("benchmarks/obvious_page.py", "--runner.postScriptGC=true") as (port, pid):
+    with server("benchmarks/baseline_page.py", "--runner.postScriptGC=true") as (port, pid):
         asyncio.run(measure("peer: the obvious way", "", port, pid))

@@ -12,13 +12,13 @@ from filelock import FileLock, Timeout
 from attn_course.catalog import ASSIGNMENTS
 from attn_course.classroom.assignment import CourseAssignment, load_assignment
 from attn_course.classroom.course import Course
-from attn_course.classroom.gradebook import DatabaseError, Gradebook
 from attn_course.classroom.grading.batch import grade_changed
 from attn_course.classroom.intake.roster import Roster, stored_roster
 from attn_course.classroom.intake.steps import Inputs, describe_table, take_in
-from attn_course.classroom.intake.timestamps import read_time
+from attn_course.classroom.intake.timestamp_files import read_time
+from attn_course.classroom.nbgrader_adapter.gradebook import DatabaseError, Gradebook
 from attn_course.classroom.records import Records
-from attn_course.classroom.release import bring_up_to_date, release
+from attn_course.classroom.releasing.steps import bring_up_to_date, release
 from attn_course.classroom.reports import export, html_pages
 from attn_course.classroom.reports.class_table import class_rows, grading_warnings
 from attn_course.classroom.reports.scores import REVIEW, STATUSES, ScoreRow, as_csv, row_of

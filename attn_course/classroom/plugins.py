@@ -13,9 +13,9 @@ from attn_course.classroom.course import Course
 from attn_course.classroom.grading.autograded_notebook import autograded_notebook
 from attn_course.classroom.grading.jobs import grade_notebook
 from attn_course.classroom.plan import source_digest
-from attn_course.classroom.planning import ensure_plan
-from attn_course.classroom.release import prepare, remove_withheld
-from attn_course.classroom.stated_points import restate_points
+from attn_course.classroom.releasing.planning import ensure_plan
+from attn_course.classroom.releasing.stated_points import restate_points
+from attn_course.classroom.releasing.steps import prepare, remove_withheld
 from attn_course.files.storage import save
 
 

@@ -8,7 +8,7 @@ import nbformat
 from traitlets.config import Config
 
 from attn_course.catalog import ASSIGNMENTS, ROOT
-from attn_course.classroom.nbgrader_adapter import generate_assignment
+from attn_course.classroom.nbgrader_adapter.converters import generate_assignment
 from attn_course.nbgrader_settings import configure_clone
 from attn_course.notebooks.masters import source_notebook
 from attn_course.translation import LANGUAGES

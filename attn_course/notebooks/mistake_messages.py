@@ -17,7 +17,7 @@ _HEADER = (
 
 def messages_path(lang: str) -> Path:
     """Return the path of one language's generated file."""
-    return Path(__file__).parents[1] / "text" / lang / "mistakes.toml"
+    return Path(__file__).parents[1] / "text" / lang / "mistakes.generated.toml"
 
 
 def gather_messages(lang: str) -> str:

@@ -10,7 +10,7 @@ from random import Random
 import openpyxl
 from nbgrader.api import Gradebook
 
-from benchmarks.generated_class.sections import DUE, SECTIONS, Section, make_students
+from benchmarks.generated_class.lms_downloads import DUE, SECTIONS, Section, make_students
 from benchmarks.generated_class.work import ACCIDENTS, NAME
 
 Command = Callable[..., object]  # runs attn-course in a course folder, with arguments

@@ -22,7 +22,7 @@ from attn_course.runner.program import Program, Statement
 from attn_course.runner.student_code import StudentCode
 from attn_course.runner.worker_client import WorkerLimits
 from tests.support.answers import ATTENTION, TEXTBOOK, body, edited
-from tests.support.classes import (
+from tests.support.instructor import (
     NAIVE,
     NAME,
     changed,

@@ -10,7 +10,7 @@ import pytest
 
 from attn_course.classroom.course import Course
 from tests.support.browser import ROOT, expect, free_port, listening
-from tests.support.classes import (
+from tests.support.instructor import (
     NAIVE,
     NAME,
     editing,

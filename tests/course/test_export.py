@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 
 from attn_course.classroom.assignment import load_assignment
 from attn_course.classroom.course import Course
-from attn_course.classroom.gradebook import CellGrade, SubmissionScore
 from attn_course.classroom.intake.roster import Roster
+from attn_course.classroom.nbgrader_adapter.gradebook import CellGrade, SubmissionScore
 from attn_course.classroom.records import Record
 from attn_course.classroom.reports import export
 from attn_course.classroom.reports.scores import ScoreRow
 from attn_course.errors import InputError
 from attn_course.files.spreadsheets import read_spreadsheet
-from tests.support.classes import NAME, grade, mark, run, zipped
 from tests.support.downloads import manaba_list, workbook
+from tests.support.instructor import NAME, grade, mark, run, zipped
 from tests.support.notebooks import solved
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (70),HW 1: Softmax (71),Final Score

@@ -2,7 +2,7 @@
 
 from benchmarks.generated_class.audit import audit_class
 from benchmarks.generated_class.work import UNUSABLE
-from tests.support.classes import run
+from tests.support.instructor import run
 
 
 def succeed(course, *arguments):

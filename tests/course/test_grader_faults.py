@@ -27,7 +27,7 @@ from attn_course.runner.student_code import StudentCode
 from attn_course.runner.student_file import Cell
 from attn_course.runner.worker_client import Worker, WorkerLimits, retry_after_fault
 from tests.support.answers import TEXTBOOK
-from tests.support.classes import NAME, grade, hand_in, nbgrader, needs_sandbox, read_csv, run
+from tests.support.instructor import NAME, grade, hand_in, nbgrader, needs_sandbox, read_csv, run
 from tests.support.notebooks import solved
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and sh")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from attn_course.classroom.course import Course
 from attn_course.classroom.records import Records
-from tests.support.classes import NAIVE, NAME, content, grade, gradebook, hand_in, run, zipped
+from tests.support.instructor import NAIVE, NAME, content, grade, gradebook, hand_in, run, zipped
 from tests.support.notebooks import blank, solved
 
 RIGHT, WRONG = solved(), solved(softmax=NAIVE)

@@ -10,7 +10,7 @@ from attn_course.errors import InputError
 from attn_course.files.archives import open_source
 from attn_course.lms import system_of_download
 from attn_course.lms.base import Download
-from tests.support.classes import NAME, zipped
+from tests.support.instructor import NAME, zipped
 
 WHEN = "attempt_2026-04-01-09-00-00"
 DRIVE = "01_softmax-20260410T055500Z-1-001.zip"

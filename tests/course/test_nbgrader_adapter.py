@@ -11,7 +11,7 @@ from attn_course.classroom.grading.batch import grader_files
 
 def test_the_adapter_was_written_for_this_nbgrader():
     assert version("nbgrader") == "0.9.6", (
-        "nbgrader has changed. Compare nbgrader_adapter.py, gradebook.py and plugins.py with its "
+        "nbgrader has changed. Compare nbgrader_adapter/ and plugins.py with its "
         "models, converters and preprocessors, run tests/course, and then update this version."
     )
 
@@ -23,8 +23,10 @@ def test_only_the_adapter_and_the_plugins_import_nbgrader():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 modules = [getattr(node, "module", None) or alias.name for alias in node.names]
                 if {module.partition(".")[0] for module in modules} & {"nbgrader", "sqlalchemy"}:
-                    importers.add(path.name)
-    assert importers == {"gradebook.py", "nbgrader_adapter.py", "plugins.py"}
+                    importers.add(path.relative_to(ROOT).parts[:3])
+    assert importers == {
+        ("attn_course", "classroom", name) for name in ("nbgrader_adapter", "plugins.py")
+    }
 
 
 def test_the_fingerprint_covers_every_module_that_grading_loads():

@@ -19,7 +19,7 @@ from attn_course.judge.exercises import automatic_points
 from attn_course.notebooks.build import build
 from attn_course.translation import LANGUAGES, translate
 from tests.support.answers import edited
-from tests.support.classes import NBGRADER
+from tests.support.instructor import NBGRADER
 from tests.support.notebooks import blank, find, grade_id, save, solved
 
 everywhere = pytest.mark.parametrize(

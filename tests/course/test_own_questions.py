@@ -14,7 +14,7 @@ from attn_course.classroom.plugins import ClearLateOutputs
 from attn_course.runner.shell_client import NotebookShell
 from attn_course.runner.worker_client import WorkerLimits
 from tests.support.answers import TEXTBOOK
-from tests.support.classes import (
+from tests.support.instructor import (
     NAIVE,
     NAME,
     editing,

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from attn_course.catalog import ASSIGNMENTS, ROOT
-from attn_course.classroom.stated_points import restate_points
+from attn_course.classroom.releasing.stated_points import restate_points
 from tests.support.answers import TEXTBOOK
-from tests.support.classes import (
+from tests.support.instructor import (
     NAIVE,
     NAME,
     editing,

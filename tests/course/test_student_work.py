@@ -15,7 +15,7 @@ from attn_course.cli import main
 from attn_course.runner.program import make_program
 from attn_course.runner.student_file import Cell
 from tests.support.answers import TEXTBOOK
-from tests.support.classes import NAME, content, editing, feedback, grade, hand_in, own_cell, run
+from tests.support.instructor import NAME, content, editing, feedback, grade, hand_in, own_cell, run
 from tests.support.notebooks import code_cell, find, solved
 
 NUMPY = "import numpy as np\n"

@@ -5,9 +5,9 @@ from datetime import datetime
 import pytest
 
 from attn_course.classroom.course import Course
+from attn_course.classroom.intake.hand_in_times import read_times
 from attn_course.classroom.intake.roster import Roster
-from attn_course.classroom.intake.time_table import read_times
-from attn_course.classroom.intake.timestamps import in_utc
+from attn_course.classroom.intake.timestamp_files import in_utc
 from attn_course.classroom.records import Record
 from attn_course.errors import InputError
 from attn_course.files.spreadsheets import parse_spreadsheet

@@ -9,10 +9,11 @@ import pytest
 from attn_course.classroom.assignment import load_assignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.intake.steps import Inputs, take_in
-from attn_course.classroom.intake.timestamps import read_time
+from attn_course.classroom.intake.timestamp_files import read_time
 from attn_course.classroom.records import Records
 from tests.support.answers import TEXTBOOK
-from tests.support.classes import (
+from tests.support.downloads import manaba_list
+from tests.support.instructor import (
     NAIVE,
     NAME,
     content,
@@ -23,7 +24,6 @@ from tests.support.classes import (
     run,
     zipped,
 )
-from tests.support.downloads import manaba_list
 from tests.support.notebooks import blank, find, solved
 
 RIGHT, WRONG = solved(), solved(softmax=NAIVE)

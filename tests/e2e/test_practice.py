@@ -9,7 +9,7 @@ import pytest
 from attn_course.judge import EXERCISES
 from tests.support.answers import TEXTBOOK, body
 from tests.support.browser import dashboard, expect, settle
-from tests.support.classes import NAIVE, grade, hand_in
+from tests.support.instructor import NAIVE, grade, hand_in
 
 
 class Files(SimpleHTTPRequestHandler):

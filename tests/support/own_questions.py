@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbgrader as package
 
-from tests.support.classes import nbgrader, own_cell
+from tests.support.instructor import nbgrader, own_cell
 from tests.support.notebooks import find, save
 
 USER_GUIDE = Path(package.__file__).parent / "docs/source/user_guide"

@@ -13,11 +13,11 @@ import attn_core
 import attn_course
 from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course
-from attn_course.classroom.gradebook import Gradebook
 from attn_course.classroom.grading.autograded_notebook import autograded_notebook
 from attn_course.classroom.grading.grader import GradedSubmission
 from attn_course.classroom.grading.jobs import grade_in_pool, submitted_files
 from attn_course.classroom.grading.pool import run_all
+from attn_course.classroom.nbgrader_adapter.gradebook import Gradebook
 from attn_course.classroom.plan import plan_path
 from attn_course.classroom.records import Record, Records
 from attn_course.errors import GraderFault

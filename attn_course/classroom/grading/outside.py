@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from attn_course.classroom.assignment import AssignmentNotebook, NotebookCell, is_import
-from attn_course.classroom.grading.remote import RemoteFailure, RemoteFunction, value_of
+from attn_course.classroom.grading.function_proxies import RemoteFailure, RemoteFunction, value_of
 from attn_course.classroom.grading.results import CellResult
 from attn_course.errors import GraderFault
 from attn_course.judge.feedback import explain

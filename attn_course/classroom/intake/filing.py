@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course, first_few
-from attn_course.classroom.intake.timestamps import in_utc, read_time, store_time
+from attn_course.classroom.intake.timestamp_files import in_utc, read_time, store_time
 from attn_course.classroom.intake.versions import (
     WORTH_READING,
     OtherAssignment,

@@ -7,10 +7,10 @@ from pathlib import Path
 from attn_course.classroom.assignment import CourseAssignment
 from attn_course.classroom.course import Course, first_few
 from attn_course.classroom.intake.filing import Filing
+from attn_course.classroom.intake.hand_in_times import HandInTimes, read_times, store_times
 from attn_course.classroom.intake.roster import Roster, store_roster, stored_roster
 from attn_course.classroom.intake.submitters import describe_download, sort_files
-from attn_course.classroom.intake.time_table import TimeTable, read_times, store_times
-from attn_course.classroom.intake.timestamps import follow_timezone
+from attn_course.classroom.intake.timestamp_files import follow_timezone
 from attn_course.classroom.records import Records
 from attn_course.errors import InputError
 from attn_course.files import archives
@@ -101,7 +101,7 @@ def describe_table(course: Course, roster: Roster) -> str:
     return course.t(key, file=table.name, form=table.form, count=len(names), names=sample)
 
 
-def _own_times(roster: Roster, course: Course, inputs: Inputs) -> TimeTable | None:
+def _own_times(roster: Roster, course: Course, inputs: Inputs) -> HandInTimes | None:
     """Read the times in a download's own list, which need not have any."""
     has_times = any(":" in text for row in roster.people for text in roster.table.cells[row])
     return read_times(roster, course, inputs.time_column, inputs.date_order) if has_times else None

@@ -12,7 +12,7 @@ from attn_course.classroom.records import Record
 from attn_course.files.spreadsheets import escape_formula
 
 if TYPE_CHECKING:
-    from attn_course.classroom.gradebook import SubmissionScore
+    from attn_course.classroom.nbgrader_adapter.gradebook import SubmissionScore
 
 GRADED, REPAIRED, REVIEW, MISSING = STATUSES = ("graded", "repaired", "needs review", "missing")
 COLUMNS = ["student", "status", "score", "max_score", "unmarked", "late_penalty", "submitted_utc"]

@@ -4,13 +4,14 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from attn_course.classroom import handout, nbgrader_adapter
 from attn_course.classroom.assignment import AssignmentNotebook, cells_of, load_assignment
 from attn_course.classroom.course import Course
 from attn_course.classroom.grading.in_order import NotebookRun
 from attn_course.classroom.grading.validation import decide, failures, run_model
+from attn_course.classroom.nbgrader_adapter import converters
 from attn_course.classroom.plan import NotebookPlan, Plan, source_digest, store_plan, stored_plan
-from attn_course.classroom.stated_points import restate_points
+from attn_course.classroom.releasing import handout
+from attn_course.classroom.releasing.stated_points import restate_points
 from attn_course.errors import InputError
 
 
@@ -27,18 +28,18 @@ def make_plan(course: Course, name: str, config: Any, strict: bool = True) -> Pl
     """
     digest, folder = source_digest(course, name), course.source(name)
     notebooks, cells = [], {}
-    seconds = nbgrader_adapter.cell_timeout(config)
+    seconds = converters.cell_timeout(config)
     for notebook in load_assignment(course, name, released=False).notebooks:
         path = notebook.path
         if handout.is_named_for_staff(path.stem) and not any(c.points for c in notebook.cells):
             raise InputError(course.t("release.staff_notebook", file=path))
-        cells[path.name], expanded = nbgrader_adapter.full_cells(course, path, config)
+        cells[path.name], expanded = converters.full_cells(course, path, config)
         restate_points(cells[path.name])
         full = cells_of({"cells": cells[path.name]})
         start = NotebookPlan("autotest" if expanded else "", "".join(expanded[:1]), seconds=seconds)
         notebooks.append(replace(notebook, cells=full, editions=[full], plan=start))
 
-    files = nbgrader_adapter.source_files(folder, config)
+    files = converters.source_files(folder, config)
     withheld = handout.staff_files(folder, files, _handout_text(notebooks))
     if not strict:
         withheld = {file: "name" for file in files if not (course.release(name) / file).exists()}
@@ -65,7 +66,7 @@ def make_plan(course: Course, name: str, config: Any, strict: bool = True) -> Pl
         files=[file for file in files if file not in withheld],
         withheld=withheld,
         rewritten=[file for file in written if file not in withheld],
-        editable=nbgrader_adapter.editable_files(name, config),
+        editable=converters.editable_files(name, config),
         notebooks=plans,
         cells=cells,
     )

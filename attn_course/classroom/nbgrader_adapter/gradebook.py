@@ -19,7 +19,7 @@ from sqlalchemy.exc import DatabaseError as DatabaseError
 
 from attn_course.classroom.assignment import AssignmentNotebook, CourseAssignment, Notebook
 from attn_course.classroom.course import Course
-from attn_course.classroom.nbgrader_adapter import load_config
+from attn_course.classroom.nbgrader_adapter.converters import load_config
 from attn_course.classroom.plan import Plan
 from attn_course.classroom.records import Record
 from attn_course.errors import InputError

@@ -6,12 +6,12 @@ from typing import Any
 
 from attn_course.classroom.assignment import AssignmentNotebook, load_assignment
 from attn_course.classroom.course import Course, first_few
-from attn_course.classroom.gradebook import Gradebook
 from attn_course.classroom.grading.grader import runs_cells
-from attn_course.classroom.nbgrader_adapter import generate_assignment, load_config
+from attn_course.classroom.nbgrader_adapter.converters import generate_assignment, load_config
+from attn_course.classroom.nbgrader_adapter.gradebook import Gradebook
 from attn_course.classroom.plan import Plan, source_digest, store_plan, stored_plan
-from attn_course.classroom.planning import ensure_plan, make_plan
-from attn_course.classroom.stated_points import stale_mentions
+from attn_course.classroom.releasing.planning import ensure_plan, make_plan
+from attn_course.classroom.releasing.stated_points import stale_mentions
 from attn_course.errors import InputError
 
 MAX_LISTED = 40  # files in one line of the summary

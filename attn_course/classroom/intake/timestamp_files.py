@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from attn_course.classroom.course import Course
 from attn_course.classroom.records import Record, Records
-from attn_course.classroom.times import parse_time
+from attn_course.classroom.time_parsing import parse_time
 from attn_course.errors import InputError
 from attn_course.files.storage import save
 

@@ -1,4 +1,4 @@
-"""The use of nbgrader's internals beyond its gradebook: its converters and its configuration."""
+"""nbgrader's converters and configuration, as a course needs them."""
 
 import contextlib
 import glob
@@ -24,7 +24,7 @@ from sqlalchemy import URL
 from traitlets.config.loader import PyFileConfigLoader
 
 from attn_course.classroom.course import Course
-from attn_course.classroom.times import parse_time
+from attn_course.classroom.time_parsing import parse_time
 from attn_course.errors import InputError
 from attn_course.files.text import decode
 

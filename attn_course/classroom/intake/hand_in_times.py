@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 
 from attn_course.classroom.course import Course, first_few
 from attn_course.classroom.intake.roster import Roster
-from attn_course.classroom.intake.timestamps import in_utc, store_time
+from attn_course.classroom.intake.timestamp_files import in_utc, store_time
 from attn_course.classroom.records import Record, Records
-from attn_course.classroom.times import DATE_ORDERS, is_dotted, parse_time
+from attn_course.classroom.time_parsing import DATE_ORDERS, is_dotted, parse_time
 from attn_course.errors import InputError
 from attn_course.files.spreadsheets import Spreadsheet
 
@@ -24,7 +24,7 @@ _EMPTY = re.compile(r"(?i)[-–—]*|n/?a|none|null|missing|not submitted|no sub
 
 
 @dataclass(frozen=True)
-class TimeTable:
+class HandInTimes:
     """Each row's hand-in time as it was given, and a message that says how it was read."""
 
     roster: Roster
@@ -34,7 +34,7 @@ class TimeTable:
 
 def read_times(
     roster: Roster, course: Course, heading: str | None = None, order: str | None = None
-) -> TimeTable:
+) -> HandInTimes:
     """Read a table's hand-in times, or raise InputError if they could be read in two ways."""
     table = roster.table
     column = _time_column(roster, course, heading)
@@ -67,11 +67,11 @@ def read_times(
     for row in list(times)[:1]:
         shown = f"{in_utc(times[row], course):%Y-%m-%d %H:%M} UTC"
         decision += " " + course.t("decided.example_time", value=cells[row], time=shown)
-    return TimeTable(roster, times, decision)
+    return HandInTimes(roster, times, decision)
 
 
 def store_times(
-    course: Course, assignment: str, records: Records, table: TimeTable, listed: Roster | None
+    course: Course, assignment: str, records: Records, table: HandInTimes, listed: Roster | None
 ) -> list[str]:
     """Give each submission its time from the table, and return warnings."""
     rows_of = _owners(table.roster, records, listed)

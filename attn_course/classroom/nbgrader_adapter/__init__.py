@@ -1,0 +1,1 @@
+"""The one place that uses nbgrader's internals: its converters and its gradebook."""

@@ -1,0 +1,1 @@
+"""Releasing an assignment: check its solutions, plan its grading, and make the handout."""
