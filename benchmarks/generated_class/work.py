@@ -179,7 +179,6 @@ ACCIDENTS: dict[str, Callable[[Answers], Files]] = {
 UNUSABLE = ("cut short", "PDF")
 _RARE = {
     "none": 12,
-    "half done beside a script": 0.2,
     "endless loop": 0.2,
     "cut short": 0.2,
     "PDF": 0.1,

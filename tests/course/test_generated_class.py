@@ -13,5 +13,5 @@ def test_every_score_is_right_or_flagged_for_a_reason(new_course, tmp_path):
     audit = audit_class(new_course(), tmp_path, size=48, seed=3, run=succeed)
     assert audit.wrong == [] and len(audit.scores) == 48
     reasons = {text.partition(" (")[2][:-1] for text in audit.flagged}
-    assert set(UNUSABLE) <= reasons <= {*UNUSABLE, "half done beside a script"}
+    assert reasons == set(UNUSABLE)
     assert len(set(audit.scores.values())) > 6

@@ -118,6 +118,12 @@ def test_the_choice_among_versions_is_clear_or_flagged(course, files, graded, is
     assert record.notes[-1].endswith(graded) and bool(record.doubt) == is_flagged
 
 
+def test_a_written_answer_beside_a_graded_script_is_pointed_out(course):
+    half = solved(attention_entropy="", explain="Gaps.")
+    record = take(course, hand_in(course, {"ann/a.ipynb": half, "ann/a.py": SCRIPT}))[1]
+    assert record.attachments == ["a.ipynb"]
+
+
 def test_two_rows_for_one_student_give_the_later_time_and_a_warning(course):
     (times := course / "t.csv").write_text("ann,2026-04-02 9:00 UTC\nann,2026-04-01 9:00 UTC\n")
     warnings = take(course, hand_in(course, {"ann.ipynb": RIGHT}), timestamps=times)[2]

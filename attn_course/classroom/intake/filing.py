@@ -168,7 +168,7 @@ class Filing:
             notes += self._notes(best, len(rivals), record)
             doubts += versions.doubts(self._course, best)
             if best.work.is_script:  # the written answers may be in a notebook that was passed over
-                others += [rival.upload.file for rival in rivals if not rival.work.is_script]
+                others += [rival.upload.file for rival in rivals if rival.has_prose]
             if best.upload in versions.unclear:
                 doubts.append(t("notes.which_notebook", file=best.upload.file, name=best.notebook))
         if len(chosen) < len(self._assignment.notebooks):

@@ -33,6 +33,7 @@ class Version:
     work: StudentFile
     answers: dict[str, str]
     notebook: str  # the file name of the assignment's notebook that it answers
+    has_prose: bool  # of the student's own, which may be a written answer
 
     @property
     def age(self) -> tuple[int, int]:
@@ -119,7 +120,13 @@ def read_versions(course: Course, assignment: CourseAssignment, uploads: list[Up
             notebooks, is_clear = notebooks_of(assignment, work, upload.file)
             program = check_assignment(course, notebooks[0], work, upload.file)
             found.usable += [
-                Version(upload, work, _answers(notebook, program), notebook.path.name)
+                Version(
+                    upload,
+                    work,
+                    _answers(notebook, program),
+                    notebook.path.name,
+                    _has_prose(notebook, work),
+                )
                 for notebook in notebooks
             ]
             if not is_clear:
@@ -180,6 +187,11 @@ def check_assignment(
         ):
             raise InputError(course.t("intake.no_answers", file=file))
     return program
+
+
+def _has_prose(notebook: AssignmentNotebook, work: StudentFile) -> bool:
+    given = {cell.source.strip() for edition in notebook.editions for cell in edition} | {""}
+    return any(cell.kind != "code" and cell.source.strip() not in given for cell in work.cells)
 
 
 def _answers(notebook: AssignmentNotebook, program: Program) -> dict[str, str]:
