@@ -6,12 +6,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from attn_app import settings
+from attn_app import preload, settings
 from attn_app.inference.memory import share_one_heap
 from attn_app.ui import link_state
 from attn_app.ui.page_text import translator
 from attn_app.ui.static_files import read_static
 from attn_course.catalog import PAGES
+
+# Here, because Python makes every other thread that imports this module wait for it.
+preload.import_everything()
 
 
 def run() -> None:

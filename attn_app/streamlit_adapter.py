@@ -19,6 +19,15 @@ def run_server(script: Path, options: Sequence[str], command_name: str) -> None:
     cli.main(["run", str(script), *options], prog_name=command_name)
 
 
+def stop_if_abandoned() -> None:
+    """End this run of the script if its visitor has left or has asked for another.
+
+    Streamlit itself checks only when the script draws something.
+    """
+    if context := get_script_run_ctx(suppress_warning=True):
+        context.yield_check()
+
+
 def free_upload(file_id: str) -> None:
     """Drop an uploaded file, which Streamlit would hold for as long as its visitor stays."""
     if context := get_script_run_ctx():

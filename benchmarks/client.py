@@ -1,5 +1,6 @@
 """A visitor without a browser: it speaks Streamlit's protocol to a local server."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -109,6 +110,13 @@ class Visitor:
         for element in self.elements:
             if element.button.id.endswith(key):
                 await self.rerun(WidgetState(id=element.button.id, trigger_value=True))
+
+    async def download(self, key: str) -> None:
+        """Press a model's download button if there is one, and wait for the result."""
+        await self.press(key)
+        while any(element.HasField("progress") for element in self.elements):
+            await asyncio.sleep(1)
+            await self.rerun()
 
     async def leave(self) -> None:
         await self._connection.close()

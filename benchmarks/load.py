@@ -62,7 +62,7 @@ async def run_models(port: int, end: float) -> None:
     while time.monotonic() < end:
         chain = "".join(rng.choices("ADEFHIKLMPQRSVWY", k=200))
         visitor = await Visitor.arrive(port, "proteins", f"protein=own&text={chain}")
-        await visitor.press("download-own")
+        await visitor.download("download-own")
         await visitor.leave()
         await asyncio.sleep(rng.uniform(2, 4))
 

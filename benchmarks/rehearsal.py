@@ -21,10 +21,10 @@ async def visit_all(port: int, pid: int) -> None:
     print(f"every page: {peak_megabytes(pid):.0f} MB")
     for key in TEXT_MODELS:
         query = urlencode({"model": key, "text": " cat" * 125})
-        await (visitor := await Visitor.arrive(port, "explorer", query)).press("download-text")
+        await (visitor := await Visitor.arrive(port, "explorer", query)).download("download-text")
         await visitor.leave()
     for name, query in {"images": "layer=5", "speech": "cross=0.0", "proteins": "layer=5"}.items():
-        await (visitor := await Visitor.arrive(port, name, query)).press("download-own")
+        await (visitor := await Visitor.arrive(port, name, query)).download("download-own")
         await visitor.leave()
     print(f"and every model: {peak_megabytes(pid):.0f} MB")
 

@@ -1,14 +1,16 @@
 """Run heavy work one piece at a time, and cache its results for all visitors."""
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from attn_app.inference.memory import release_memory
+from attn_app.streamlit_adapter import stop_if_abandoned
 
 MAX_WAITING = 40
+CHECK_SECONDS = 0.25  # how often a waiting thread asks whether its visitor is still there
 CACHE_BYTES = 48 * 2**20
 
 
@@ -28,8 +30,9 @@ class QueueFull(Exception):
 
 
 _results: OrderedDict[Hashable, Any] = OrderedDict()
-_results_lock, _work_lock = threading.Lock(), threading.Lock()
-_places = threading.BoundedSemaphore(MAX_WAITING)
+_results_lock = threading.Lock()
+_line: deque[object] = deque()  # a ticket for each visitor; the first is at work
+_line_moved = threading.Condition()
 
 
 def cached(key: Hashable) -> Any:
@@ -48,14 +51,26 @@ def forget(key: Hashable) -> None:
 
 @contextmanager
 def turn() -> Iterator[None]:
-    """Wait until no other heavy work runs, which leaves a core for everyone's reruns."""
-    if not _places.acquire(blocking=False):
-        raise QueueFull
+    """Wait until no other heavy work runs, which leaves a core for everyone's reruns.
+
+    Turns come in order of arrival. A visitor who leaves, or asks for something else, drops out.
+    """
+    ticket = object()
+    with _line_moved:
+        if len(_line) >= MAX_WAITING:
+            raise QueueFull
+        _line.append(ticket)
     try:
-        with _work_lock:
-            yield
+        is_first = False
+        while not is_first:
+            with _line_moved:
+                is_first = _line_moved.wait_for(lambda: _line[0] is ticket, CHECK_SECONDS)
+            stop_if_abandoned()
+        yield
     finally:
-        _places.release()
+        with _line_moved:
+            _line.remove(ticket)
+            _line_moved.notify_all()
 
 
 def compute(key: Hashable, work: Callable[[], Result]) -> Result:

@@ -15,6 +15,7 @@ from PIL import Image
 from attn_app.inference import downloads, models, recorders, samples, work_queue
 from attn_app.inference.recording import Recording, load_recording
 from attn_app.inference.work_queue import Result
+from attn_app.ui import model_download
 from attn_app.ui.head_summary import HeadSummary
 from attn_core.pretrained import ModelError
 from attn_core.pretrained.catalog import IMAGE_MODEL, PROTEIN_MODEL, SPEECH_MODEL, ModelSpec
@@ -33,7 +34,7 @@ def run_model(
     if result is not None:
         return result
     try:
-        if not downloads.is_ready(spec) and not _offer_download(spec, t, key):
+        if not model_download.ensure(spec, t, key):
             return None
         with st.spinner(t("model.running"), show_time=True):
             return work_queue.compute((spec, cache_key), lambda: work(models.shared_model(spec)))
@@ -44,7 +45,7 @@ def run_model(
         counts = {name: value for name, value in error.values.items() if isinstance(value, int)}
         st.warning(t(f"model.{error.kind}", **counts))
         if error.kind == "broken" and downloads.is_from_hub(spec):
-            _offer_retry(spec, t, key, damaged=True)
+            model_download.offer_retry(spec, t, key, damaged=True)
     return None
 
 
@@ -128,34 +129,3 @@ def protein_input(sample: str, own: str | None = None) -> ModelInput:
 
 def _fingerprint(array: Any) -> Hashable:
     return array.shape, hashlib.sha256(array.tobytes()).digest()
-
-
-def _offer_download(spec: ModelSpec, t: Translator, key: str) -> bool:
-    """Show a download button and then the progress, and tell whether the model has arrived."""
-    job, place = downloads.running(spec), st.empty()
-    size = t("model.size", megabytes=spec.megabytes) if spec.megabytes else ""
-    if not job:
-        with place.container():
-            st.info(t("model.needed"))
-            label = t("model.download", title=spec.title, size=size)
-            if not st.button(
-                label, key=f"download-{key}", type="primary", icon=":material/download:"
-            ):
-                return False
-        job = downloads.start(spec)
-    while not job.finished.wait(0.25):
-        megabytes = job.bytes_done / 1e6
-        share = min(1.0, megabytes / (spec.megabytes or 1000))
-        place.progress(share, t("model.downloading", done=megabytes, size=size))
-    place.empty()
-    if job.error:
-        st.warning(t(f"model.{job.error.kind}"))
-        _offer_retry(spec, t, key, damaged=job.error.kind == "broken")
-    return not job.error
-
-
-def _offer_retry(spec: ModelSpec, t: Translator, key: str, damaged: bool) -> None:
-    def retry() -> None:
-        downloads.start(spec, again=damaged)
-
-    st.button(t("model.again"), key=f"again-{key}", on_click=retry)

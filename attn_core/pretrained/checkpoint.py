@@ -3,6 +3,7 @@
 import errno
 import json
 import re
+import shutil
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ class Checkpoint:
         self._fresh: set[str] = set()
         self.name, self._download, self._progress = str(name), download, progress
         self._folder = Path(name).expanduser()
-        if not self._folder.is_dir() and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", self.name):
+        if not self._folder.is_dir() and not is_hub_name(self.name):
             raise ModelError("missing", name=self.name, file="config.json")
 
     def find(self, file: str) -> Path | None:
@@ -54,7 +55,7 @@ class Checkpoint:
         """Return the path of a file that the checkpoint must have."""
         if path := self.find(file):
             return path
-        raise ModelError("missing", name=self.name, file=file)
+        raise self._missing(file)
 
     def settings(self, file: str = "config.json", required: Collection[str] = ()) -> dict[str, Any]:
         """Read one of the checkpoint's JSON files, which must have the `required` keys."""
@@ -69,7 +70,7 @@ class Checkpoint:
         if whole := self.find(WEIGHTS):
             return [whole]
         if not self.find(INDEX):
-            raise ModelError("missing", name=self.name, file=WEIGHTS)
+            raise self._missing(WEIGHTS)
         with parsing(self.need(INDEX)):
             shards = {Path(shard).name for shard in self.settings(INDEX)["weight_map"].values()}
         return [self.need(shard) for shard in sorted(shards)]
@@ -82,7 +83,7 @@ class Checkpoint:
             return [path, *filter(None, [self.find("tokenizer_config.json")])]
         if path := self.find("vocab.json"):
             return [path, self.need("merges.txt")]
-        raise ModelError("missing", name=self.name, file="tokenizer.json")
+        raise self._missing("tokenizer.json")
 
     def fetch(self, families: Collection[str] = tuple(families_of("text"))) -> None:
         """Get every file that a run needs, if the checkpoint is of one of these families."""
@@ -93,6 +94,18 @@ class Checkpoint:
         for file in FAMILIES[family].files:
             self.need(file)
         self.weight_files()
+
+    def _missing(self, file: str) -> ModelError:
+        """Return the error for a file that is needed, and let the next attempt ask the hub anew.
+
+        Otherwise the cache would repeat one wrong "not found" for good.
+        """
+        if not self._folder.is_dir():
+            from huggingface_hub import constants
+
+            cached = Path(constants.HF_HUB_CACHE, f"models--{self.name.replace('/', '--')}")
+            shutil.rmtree(cached / ".no_exist", ignore_errors=True)
+        return ModelError("missing", name=self.name, file=file)
 
     def _fetch(self, file: str) -> Path | None:
         from huggingface_hub import constants, errors, hf_hub_download
@@ -111,9 +124,18 @@ class Checkpoint:
             raise ModelError(_cause(error), name=self.name, file=constants.HF_HUB_CACHE) from error
 
 
+def is_hub_name(name: str) -> bool:
+    """Tell whether a name has the form of a model's on the hub."""
+    return re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name) is not None
+
+
 def _cause(error: BaseException | None) -> str:
     """Return the kind of ModelError that explains a failed download."""
+    from huggingface_hub.errors import FileMetadataError
+
     while error:
+        if isinstance(error, FileMetadataError):  # a reply without the hub's headers
+            return "intercepted"
         # The hub's Rust downloader gives only the system's message, and no number.
         number, message = getattr(error, "errno", None), str(error)
         if number in (errno.ENOSPC, errno.EDQUOT) or "No space left" in message:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 MESSAGES = {
     "offline": "Could not reach the model hub to download {name}. Check the network and try again.",
     "refused": "The model hub has no public model called {name}, or refused it. Check the name.",
+    "intercepted": "A sign-in page or a proxy answered in place of the hub. Check the network.",
     "disk": "There is no room on the disk for {name}. Free some space, or set HF_HOME elsewhere.",
     "permission": "There is no permission to use {file}. Change that, or set HF_HOME elsewhere.",
     "missing": "{name} has no {file}. It needs config.json, safetensors weights and a tokenizer.",

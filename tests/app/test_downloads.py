@@ -9,7 +9,7 @@ from huggingface_hub import file_download
 
 from attn_app.inference import downloads, models, work_queue
 from attn_core.pretrained import load
-from attn_core.pretrained.catalog import ModelSpec
+from attn_core.pretrained.catalog import TEXT_MODELS, ModelSpec
 from attn_core.pretrained.checkpoint import Checkpoint
 from attn_core.pretrained.text_model import TextModel
 from tests.support.hub import CHECKPOINTS, local_hub
@@ -31,8 +31,14 @@ def ask(text="the owl sleeps", **query):
     return visit("explorer", model="distilgpt2", text=text, layer="1", head="0", **query)
 
 
-def download(app):
-    return without_errors(app.button(key="download-text").click().run())
+def after_downloads(app):
+    """Do what the progress bar does when a download ends."""
+    assert all(job.finished.wait(30) for job in downloads._downloads.values())
+    return without_errors(app.run())
+
+
+def download(app, button="download-text"):
+    return after_downloads(without_errors(app.button(key=button).click().run()))
 
 
 def shows_the_recording(app):
@@ -82,7 +88,7 @@ def test_the_samples_need_no_hub_and_other_layers_ask_first(hub, name, unrecorde
     usual, asking = visit(name), visit(name, **unrecorded)
     assert not usual.info and charts(asking) == charts(usual) and not hub.asked
     hub.status = 418
-    failed = without_errors(asking.button(key="download-own").click().run())
+    failed = download(asking, "download-own")
     assert "cannot be reached" in failed.warning[0].value and charts(failed) == charts(usual)
 
 
@@ -107,7 +113,62 @@ def test_a_damaged_file_can_be_downloaded_again(hub, tmp_path):
     next(tmp_path.rglob("snapshots/*/model.safetensors")).write_bytes(b"half")
     app = ask()
     assert "damaged" in app.warning[0].value and shows_the_recording(app)
-    assert not shows_the_recording(without_errors(app.button(key="again-text").click().run()))
+    assert not shows_the_recording(download(app, "again-text"))
+
+
+@pytest.mark.parametrize("file", ["config.json", "tokenizer.json", "model.safetensors"])
+def test_one_wrong_not_found_is_not_remembered(hub, file):
+    hub.lost = file
+    app = download(ask())
+    assert "lacks a file" in app.warning[0].value
+    hub.lost = None
+    assert not shows_the_recording(download(app, "again-text"))
+
+
+def test_a_not_found_that_is_in_the_cache_already_gives_way(hub):
+    hub.lost = "config.json"
+    assert Checkpoint("distilbert/distilgpt2").find("config.json") is None
+    hub.lost = None
+    assert not shows_the_recording(download(ask()))
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_each_failure_of_download_again_gives_its_reason(hub, monkeypatch, tmp_path, damaged):
+    if damaged:
+        load("distilbert/distilgpt2")
+        next(tmp_path.rglob("snapshots/*/model.safetensors")).write_bytes(b"half")
+    hub.status = 418
+    app = ask() if damaged else download(ask())
+    hub.status = 403
+    assert "refused" in download(app, "again-text").warning[0].value
+    hub.status, hub.sign_in = None, True
+    assert "sign-in page" in download(app, "again-text").warning[0].value
+    hub.sign_in = False
+    with monkeypatch.context() as patch:
+        patch.setattr(file_download, "http_get", lambda *_, **__: {}["a bug"])
+        assert "unexpectedly" in download(app, "again-text").warning[0].value
+    assert not shows_the_recording(download(app, "again-text"))
+
+
+def test_a_hub_that_hangs_is_named_while_the_server_keeps_trying(hub):
+    hub.answering.clear()
+    app = without_errors(ask().button(key="download-text").click().run())
+    assert app.get("progress") and not app.warning
+    downloads.latest(TEXT_MODELS["distilgpt2"]).moved_at -= 60
+    assert "not answering" in app.run().warning[0].value and shows_the_recording(app)
+    hub.answering.set()
+    assert not shows_the_recording(after_downloads(app))
+
+
+def test_the_lesson_shows_its_sample_during_another_visitors_download(hub):
+    hub.open.clear()
+    job = downloads.start(TEXT_MODELS["distilgpt2"])
+    app = ask()
+    assert app.get("progress") and shows_the_recording(app)
+    hub.open.set()
+    assert not shows_the_recording(after_downloads(app))
+    files = ("config.json", "tokenizer.json", "model.safetensors")
+    assert job.bytes_done == sum((CHECKPOINTS / "gpt2" / file).stat().st_size for file in files)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +192,7 @@ def test_visitors_who_ask_at_once_share_one_download_and_one_run(hub):
     hub.open.clear()
     jobs = [downloads.start(ModelSpec("some/model", "", 0)) for _ in range(3)]
     hub.open.set()
-    assert jobs[0] is jobs[2] and jobs[0].finished.wait(30) and not jobs[0].error
+    assert jobs[0] is jobs[2] and jobs[0].finished.wait(30) and not jobs[0].failure
     assert hub.asked.count(("GET", "model.safetensors")) == 1
     runs = []
     work = lambda: runs.append(1) or memoryview(bytes(work_queue.CACHE_BYTES // 3 + 1))  # noqa: E731
@@ -144,7 +205,7 @@ def test_visitors_who_ask_at_once_share_one_download_and_one_run(hub):
 
 def test_the_cache_lesson_writes_with_a_real_decoder(hub):
     app = visit("kv-cache", text="the owl")
-    without_errors(app.button(key="download-write").click().run())
+    download(app, "download-write")
     without, kept = (element.value for element in app.text)
     assert without == kept and len(kept) > len("the owl")
 
@@ -152,7 +213,7 @@ def test_the_cache_lesson_writes_with_a_real_decoder(hub):
 def test_a_typed_name_is_downloaded_only_if_it_is_a_text_model(hub, monkeypatch):
     monkeypatch.setattr(Checkpoint, "settings", lambda _: {"model_type": "whisper"})
     job = downloads.start(ModelSpec("some/whisper", "", 0))
-    assert job.finished.wait(30) and job.error.kind == "family" and not hub.asked
+    assert job.finished.wait(30) and job.failure == "family" and not hub.asked
 
 
 def test_other_models_need_the_local_setting(hub, monkeypatch):

@@ -16,11 +16,19 @@ class Handler(BaseHTTPRequestHandler):
         hub, file = self.server, CHECKPOINTS / self.server.family / self.path.rpartition("/")[2]
         if "/resolve/" in self.path:
             hub.asked.append((self.command, file.name))
-        data = file.read_bytes() if file.is_file() else b""
+        hub.answering.wait()
+        if hub.sign_in:
+            self.send_response(200)
+            self.end_headers()
+            return b"<html>Sign in to use this network</html>"
+        data = file.read_bytes() if file.is_file() and file.name != hub.lost else b""
         self.send_response(hub.status or (200 if data else 404))
         self.send_header("X-Repo-Commit", "a" * 40)
         if not data and not hub.status:
             self.send_header("X-Error-Code", "EntryNotFound")
+        if hub.xet:
+            self.send_header("X-Xet-Hash", "b" * 64)
+            self.send_header("X-Xet-Refresh-Route", f"http://127.0.0.1:{hub.server_port}/xet")
         self.send_header("ETag", f'"{hashlib.sha1(data).hexdigest()}"')
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
@@ -39,7 +47,10 @@ class Handler(BaseHTTPRequestHandler):
 def local_hub(monkeypatch, cache):
     hub = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     hub.family, hub.status, hub.asked, hub.open = "gpt2", None, [], threading.Event()
+    hub.lost, hub.sign_in, hub.answering = None, False, threading.Event()
+    hub.xet = False  # whether it offers its files by Xet too
     hub.open.set()
+    hub.answering.set()
     url = f"http://127.0.0.1:{hub.server_port}"
     template = url + "/{repo_id}/resolve/{revision}/{filename}"
     changes = {"ENDPOINT": url, "HUGGINGFACE_CO_URL_TEMPLATE": template, "HF_HUB_CACHE": str(cache)}
@@ -47,5 +58,9 @@ def local_hub(monkeypatch, cache):
         monkeypatch.setattr(constants, name, value)
     threading.Thread(target=hub.serve_forever, args=(0.05,), daemon=True).start()
     with hub:
-        yield hub
-        hub.shutdown()
+        try:
+            yield hub
+        finally:
+            hub.open.set()
+            hub.answering.set()
+            hub.shutdown()
