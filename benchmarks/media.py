@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
+import pillow_heif
 import soundfile
 from PIL import Image
 
@@ -37,9 +38,11 @@ def uploads() -> Iterator[tuple[str, str, bytes]]:
         "26MP-progressive-444.jpeg": ((5880, 4410), "RGB", {"progressive": True, "subsampling": 0}),
         "50MP-CMYK.jpeg": (FULL, "CMYK", {}),
         "50MP.png": (FULL, "RGBA", {"compress_level": 1}),
+        "31MP.heif": ((6400, 4800), "RGB", {"tile_size": 512}),
         "50MP.webp": (FULL, "RGB", {"method": 0}),
         "26MP-lossless.webp": ((5880, 4410), "RGBA", {"lossless": True, "method": 0, "quality": 0}),
     }
+    pillow_heif.register_heif_opener()
     for turn, (name, (size, mode, options)) in enumerate(photos.items()):
         photo = samples.photo("cat").rotate(turn).convert(mode)  # no two alike, so none is cached
         out = io.BytesIO()

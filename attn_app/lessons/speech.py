@@ -87,8 +87,8 @@ with view:
             "aligned",
         )
     sound = samples.sound(sample) if own is None else own
-    if np.abs(sound).max() < audio.SILENCE:
-        st.info(t("silent"))
+    if np.abs(sound).max() < audio.QUIET:
+        st.info(t("quiet" if sound.any() else "silent"))
     if cross == "aligned":
         weights = alignment_weights(recording)
     else:

@@ -7,7 +7,9 @@ import sys
 import weakref
 import zlib
 
+import av
 import numpy as np
+import pillow_heif
 import pytest
 import pyvips
 import soundfile
@@ -18,10 +20,11 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 
 from attn_app.inference import samples, work_queue
 from attn_app.inference.recording import RecordedLayer
+from attn_app.media import photo
 from attn_app.media.audio import as_wav, read_audio
 from attn_app.media.errors import UploadError
 from attn_app.media.photo import read_photo
-from attn_app.media.sequence import read_fasta, read_sequence
+from attn_app.media.sequence import LETTERS, read_fasta, read_sequence
 from attn_app.ui.page_text import translator
 from attn_course.translation import LANGUAGES
 from tests.support.pages import charts, prose, visit, without_errors
@@ -40,6 +43,22 @@ def tone(seconds=1.0, rate=16000, channels=1, kind="WAV", subtype=None, level=0.
     soundfile.write(
         out := io.BytesIO(), np.tile(wave[:, None], channels), rate, subtype, format=kind
     )
+    return out.getvalue()
+
+
+def m4a(seconds=1.0, rate=44100, codec="aac", layout="mono", container="ipod"):
+    wave = 0.5 * np.sin(2 * np.pi * 440 * np.arange(round(seconds * rate)) / rate)
+    rows = np.tile(wave, (av.AudioLayout(layout).nb_channels, 1)).astype(np.float32)
+    frame = av.AudioFrame.from_ndarray(rows, "fltp", layout)
+    frame.sample_rate, frame.pts = rate, 0
+    with av.open(out := io.BytesIO(), "w", container) as file:
+        stream = file.add_stream(codec, rate, layout=layout)
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return out.getvalue()
+
+
+def heic(image, **options):
+    pillow_heif.from_pillow(image).save(out := io.BytesIO(), quality=80, **options)
     return out.getvalue()
 
 
@@ -89,6 +108,31 @@ def test_what_is_transparent_is_white(mode, kind):
     assert pixels[:, :18].max() < 9 and pixels[:, 22:].min() == 255
 
 
+@pytest.mark.parametrize(
+    ("mode", "options"), [("RGB", {}), ("RGB", {"tile_size": 64}), ("L", {}), ("RGBA", {})]
+)
+def test_a_heic_photo_keeps_its_look(mode, options):
+    assert_looks_like(heic(CAT.convert(mode), **options), CAT.convert(mode))
+
+
+def test_a_heic_photo_is_turned_upright_and_its_profile_is_heeded():
+    (exif := Image.Exif())[0x0112] = 6
+    assert_looks_like(heic(CAT, exif=exif.tobytes()), CAT.rotate(-90, expand=True))
+    red = pyvips.Image.new_from_array(np.full((64, 64, 3), [220, 40, 30], np.uint8))
+    wide = red.copy(interpretation="srgb").icc_transform("p3", input_profile="srgb")
+    data = heic(Image.fromarray(wide.numpy()), icc_profile=wide.get("icc-profile-data"))
+    assert np.abs(wide.numpy()[0, 0] - red.numpy()[0, 0].astype(int)).max() > 15
+    np.testing.assert_allclose(read_photo(data)[9, 9], [220, 40, 30], atol=4)
+
+
+def test_a_heic_too_large_to_unpack_gives_its_preview_or_is_refused(monkeypatch):
+    monkeypatch.setattr(photo, "MAX_UNPACKED", 1)
+    large = CAT.resize((600, 400))
+    assert_looks_like(heic(large, thumbnails=[96, 336]), large.resize((336, 224)))
+    with pytest.raises(UploadError, match="unpacked"):
+        read_photo(heic(large, thumbnails=[96]))
+
+
 def test_fifty_megapixels_come_back_small():
     pixels = read_photo(saved(Image.new("L", (8192, 6144), 77), "jpeg"))
     assert pixels.shape == (480, 640, 3) and set(np.unique(pixels)) <= {76, 77, 78}
@@ -111,6 +155,25 @@ def test_a_sound_keeps_its_length_pitch_and_level(form):
     assert wave.dtype == np.float32 and abs(len(wave) - 16000) < 100
     assert np.abs(np.fft.rfft(wave, 16000)).argmax() == 440
     assert wave.std() == pytest.approx(0.5 / 2**0.5, rel=0.05)
+
+
+@pytest.mark.parametrize("form", [{}, {"rate": 48000, "layout": "stereo"}, {"codec": "alac"}])
+def test_a_voice_memo_keeps_its_length_pitch_and_level(form):
+    wave = read_audio(m4a(**form))
+    assert 0 <= len(wave) - 16000 < 400  # AAC fills its last frame
+    assert np.abs(np.fft.rfft(wave, 16000)).argmax() == 440
+    assert wave.std() == pytest.approx(0.5 / 2**0.5, rel=0.05)
+
+
+def test_an_mp3_with_a_tag_at_its_end_or_cut_short_is_read():
+    data = tone(3, kind="MP3")
+    assert len(read_audio(data + b"LYRICSBEGIN" + bytes(range(250)) * 9)) >= 48_000
+    assert 20_000 < len(read_audio(data[: len(data) // 2])) < 28_000
+
+
+def test_the_player_gets_the_same_samples():
+    sound = samples.sound("english")
+    np.testing.assert_array_equal(soundfile.read(io.BytesIO(as_wav(sound)))[0], sound)
 
 
 def test_an_mp3_has_no_seams():
@@ -168,8 +231,27 @@ def test_a_protein_in_any_dress(text, encoding):
     assert read_fasta((mark + text).encode(encoding)) == UBIQUITIN
 
 
-def test_three_letter_codes_are_not_misread():
-    assert read_sequence("Met-Gln-Ile-Phe-Val-Lys-Thr-Leu") == UBIQUITIN[:8]
+@given(
+    st.lists(st.sampled_from(list(LETTERS)), min_size=8, max_size=30),
+    st.sampled_from(["", "H-", "Ac-", "H₂N–"]),
+    st.sampled_from(["-", " ", "", " - ", "–", ", ", "-\n"]),
+    st.sampled_from(["", "-NH2", "-OH", "-NH₂", "-COOH"]),
+    st.sampled_from([str.title, str.upper, str.lower]),
+)
+def test_three_letter_codes_are_not_misread(names, start, link, end, case):
+    text = start + link.join(map(case, ["MET", *names])) + end
+    assert read_sequence(text) == "M" + "".join(LETTERS[name] for name in names)
+
+
+@pytest.mark.parametrize("text", ["Ac-MQIFVKTL-NH2", "H-MQIFVKTL-OH", "M Q I F V K T L"])
+def test_end_groups_are_no_residues(text):
+    assert read_sequence(text) == "MQIFVKTL"
+
+
+@given(st.integers(20, 80), st.sampled_from(["\n", "\r\n", " "]))
+def test_a_protein_may_be_wrapped_at_any_width(width, gap):
+    text = gap.join(UBIQUITIN[at : at + width] for at in range(0, len(UBIQUITIN), width))
+    assert read_sequence(text) == UBIQUITIN
 
 
 READERS = {"images": read_photo, "speech": read_audio, "proteins": read_fasta}
@@ -180,7 +262,25 @@ REFUSED = [
     ("images", claiming(8000, 6000, b"\x10\x06\0\0\x01"), "unpacked"),  # 16-bit RGBA
     ("images", claiming(9000, 9000), "megapixels"),
     *(("images", saved(CAT, kind)[:1500], "damaged") for kind in ("jpeg", "png", "webp")),
-    ("speech", b"\0\0\0\x20ftypM4A " + bytes(99), "format"),
+    ("speech", b"\0\0\0\x20ftypM4A " + bytes(99), "damaged"),
+    ("speech", m4a(31, 8000), "long"),
+    ("speech", m4a(codec="ac3", rate=48000, container="mp4"), "format"),
+    ("images", heic(CAT)[:900], "damaged"),
+    ("proteins", b"hemoglobin", "identifier"),
+    ("proteins", b"Gly-Ile-Val-Aib-Gln-Cys-Cys-Thr-NH2", "code"),
+    ("proteins", b"AIB-NLE-ORN-DAB-GLY", "code"),
+    *(
+        ("proteins", text.format(UBIQUITIN).encode(), "title")
+        for title in (
+            "Ubiquitin",
+            "HUMAN UBIQUITIN",
+            "my sequence 1",
+            "P0CG48",
+            "1UBI",
+            "Insulin A",
+        )
+        for text in (title + "\n{}", title + " {}", "{}\n\n" + title)
+    ),
     ("speech", saved(CAT, "webp"), "format"),
     ("speech", tone(31, 8000, kind="MP3"), "long"),
     ("proteins", b"P69905", "identifier"),
@@ -218,13 +318,21 @@ def test_a_huge_file_is_refused(read):
         read(bytes(51 * 2**20))
 
 
+WHOLE = [
+    ("images", saved(CAT, "jpeg")),
+    ("images", heic(CAT)),
+    ("speech", tone(0.2)),
+    ("speech", m4a(0.2)),
+    ("proteins", UBIQUITIN.encode()),
+]
+
+
 @given(st.data())
 def test_a_corrupted_file_is_read_or_refused(data):
-    whole = {"images": saved(CAT, "jpeg"), "speech": tone(0.2), "proteins": UBIQUITIN.encode()}
-    page = data.draw(st.sampled_from(list(READERS)))
-    at, junk = data.draw(st.integers(0, 70)), data.draw(st.binary(max_size=6))
+    page, whole = WHOLE[data.draw(st.integers(0, len(WHOLE) - 1))]
+    at, junk = data.draw(st.integers(-600, 600)) % len(whole), data.draw(st.binary(max_size=6))
     try:
-        assert len(READERS[page](whole[page][:at] + junk + whole[page][at + len(junk) :]))
+        assert len(READERS[page](whole[:at] + junk + whole[at + len(junk) :]))
     except UploadError as error:
         assert translator("en", page).get(f"upload_error.{error.kind}")
 
@@ -238,6 +346,12 @@ def test_a_silent_recording_is_explained_and_its_file_is_let_go(whisper, monkeyp
     monkeypatch.setattr(MemoryUploadedFileManager, "remove_file", lambda *a: removed.append(a))
     app = upload(visit("speech", sound="own"), "a.wav", tone(0.1, level=0), "audio/wav")
     assert "is silent" in app.info[0].value and "nobody else" in prose(app) and removed
+
+
+def test_a_quiet_recording_is_not_called_silent(whisper):
+    quiet = as_wav(samples.sound("english") / np.abs(samples.sound("english")).max() * 9e-4)
+    app = upload(visit("speech", sound="own"), "a.wav", quiet, "audio/wav")
+    assert "very quiet" in app.info[0].value and "is silent" not in prose(app)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3000, 4)])
