@@ -33,8 +33,9 @@ def run() -> None:
     current = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{current.title} · Attention Lab")
     # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
-    script = f"<script>document.documentElement.lang = '{lang}'; {read_static('page.js')}</script>"
-    st.sidebar.html(script, unsafe_allow_javascript=True)
+    script = f"document.documentElement.lang = '{lang}';"
+    script += read_static("page.js") + read_static("reconnect.js")
+    st.sidebar.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     current.run()
     _freeze_heap()
 
