@@ -29,14 +29,17 @@ def bars(
     tone: str | Sequence[str] = "weight",
     texts: Sequence[str] | Callable[[float], str] = format_number,
     largest: float = 0,
+    notes: int = 0,
 ) -> Chart:
     """Draw labelled bars, on a scale that reaches at least `largest`.
 
     `texts` are the values as they are written, or a function that writes one.
-    A value that is not finite gets no bar.
+    A value that is not finite gets no bar. Nor do the last `notes` values, which are of another
+    kind than the rest.
     """
     exact = np.asarray(values, dtype=float)
     lengths = np.where(np.isfinite(exact), exact, 0)
+    lengths[len(lengths) - notes :] = 0
     low, high = min(lengths.min(), 0), max(lengths.max(), largest)
     span = high - low or 1
     if callable(texts):

@@ -5,6 +5,7 @@ import math
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import altair as alt
@@ -119,12 +120,44 @@ def label_width(labels: Sequence[str], limit: float, font_size: float = 13) -> f
 
 
 def format_number(value: float) -> str:
-    """Write a number briefly enough for a cell.
+    """Write a number briefly enough for a cell. One that was rounded keeps its last zeros.
 
-    >>> [format_number(x) for x in (2.0, -0.126, -0.001, 123.4, 2e6, -math.inf)]
-    ['2', '−0.13', '0', '123', '2e+06', '−∞']
+    >>> [format_number(x) for x in (2.0, 12.25, 100.5, -0.126, 0.999, -0.001, 123.44, -math.inf)]
+    ['2', '12.25', '100.5', '−0.13', '1.00', '0.00', '123.4', '−∞']
     """
     if not math.isfinite(value):
         return {math.inf: "∞", -math.inf: "−∞"}.get(value, "NaN")
-    text = f"{round(value, 2) + 0:.3g}" if abs(value) < 1e3 or abs(value) >= 1e5 else f"{value:.0f}"
+    size = abs(value)
+    decimals = 2 if size < 100 else 1 if size < 1000 else 0
+    rounded = round(value, decimals) + 0  # adding 0 takes the sign off -0.0
+    if size >= 1e5:
+        text = f"{value:.3g}"
+    elif abs(value - rounded) < 1e-9:
+        text = f"{rounded:g}"
+    else:
+        text = f"{rounded:.{decimals}f}"
     return text.replace("-", "−")
+
+
+def short_decimal(value: float) -> Decimal | None:
+    """Return a number as a person could have typed it, or None if it has too many digits.
+
+    >>> short_decimal(0.1 + 0.2), short_decimal(1 / 3)
+    (Decimal('0.3'), None)
+    """
+    text = f"{round(value, 13) + 0:.14g}"  # less floating point's own error
+    whole, _, fraction = f"{Decimal(text):f}".partition(".")
+    digits = (whole + fraction).lstrip("-0")
+    if math.isfinite(value) and len(digits) <= 10 and len(fraction) <= 9:
+        return Decimal(text)
+    return None
+
+
+def format_whole(value: float) -> str:
+    """Write every digit of a number that could have been typed, and round any other.
+
+    >>> [format_whole(x) for x in (1000.125, -0.004, 2 / 3)]
+    ['1000.125', '−0.004', '0.67']
+    """
+    exact = short_decimal(value)
+    return format_number(value) if exact is None else f"{exact:f}".replace("-", "−")

@@ -40,7 +40,7 @@ with view:
         ),
     )
 with side:
-    page.markdown("parts")
+    page.markdown("parts", first=f"{yours.size[0]:.2g}", last=f"{yours.size[-1]:.3g}")
     page.caption("random")
 
 if card := page.quiz(right="c"):

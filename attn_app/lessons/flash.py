@@ -12,6 +12,7 @@ from attn_core.demos import examples, measure
 from attn_core.demos.arithmetic import distance_moved
 
 WORDS, SIZES = ["The", "cat", "sat", "on", "the", "mat"], (256, 512, 1024, 2048)
+SLOPE_TOLERANCE = 0.35
 page = Lesson("flash")
 t = page.t
 _, _, Q, K, V = examples.cat_on_mat(4)
@@ -85,12 +86,9 @@ if measured := slow_work.measure_button("flash", run_measurements, t):
         with column:
             page.figure(key, lines(series, t("tokens"), t(f"unit.{key}"), log="xy"))
     plain_bytes, tiled_bytes = (in_bytes(row[-1]) for row in measured["memory"])
-    page.markdown(
-        "measured",
-        plain=plain_bytes,
-        tiled=tiled_bytes,
-        slope=measure.log_log_slope(SIZES, measured["time"][1]),
-    )
+    slope = measure.log_log_slope(SIZES, measured["time"][1])
+    verdict = t("slope.near" if abs(slope - 2) < SLOPE_TOLERANCE else "slope.far", slope=slope)
+    page.markdown("measured", plain=plain_bytes, tiled=tiled_bytes, verdict=verdict)
 
 page.formula_and_code(tiled.online_softmax_step)
 page.finish()

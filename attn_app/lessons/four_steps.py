@@ -5,11 +5,10 @@ import streamlit as st
 from attn_app.charts import Points, heatmap
 from attn_app.charts import vector_plot as vector_plot
 from attn_app.ui.lesson import Lesson, chart_and_controls
-from attn_app.ui.worked_arithmetic import cell_arithmetic
+from attn_app.ui.worked_arithmetic import RESULTS, cell_arithmetic
 from attn_core import attention_trace, scaled_dot_product_attention
 from attn_core.demos import examples
 
-STEPS = {"score": "scores", "scale": "scaled", "softmax": "weights", "sum": "output"}
 page = Lesson("four-steps")
 t = page.t
 
@@ -19,7 +18,7 @@ def steps() -> None:
     """Draw the chosen step's table, with one cell's arithmetic written out."""
     view, side = chart_and_controls()
     with view:
-        step = page.select("step", list(STEPS), resets=["column"])
+        step = page.select("step", list(RESULTS), resets=["column"])
     with side, page.control_panel():
         edits = ["Q", "K", "V", "row", "column", "strength"]
         preset = page.select("preset", ["self", "cross", "sentence"], widget="menu", resets=edits)
@@ -46,7 +45,7 @@ def steps() -> None:
         page.caption(f"data.{preset}")
     with table:
         chart = heatmap(
-            getattr(trace, STEPS[step]),
+            getattr(trace, RESULTS[step]),
             queries,
             columns,
             axes=("", "") if step == "sum" else page.axes,

@@ -4,6 +4,7 @@ import streamlit as st
 
 from attn_app.ui import page_text
 from attn_app.ui.lesson import Lesson
+from attn_app.ui.words import search_form
 
 page = Lesson("glossary")
 t = page.t
@@ -11,7 +12,7 @@ english, japanese, own = (
     page_text.page_messages(lang, "glossary") for lang in ("en", "ja", t.lang)
 )
 
-search = page.text_input("text", "").strip().casefold()
+search = search_form(page.text_input("text", ""))
 rows = []
 for key in (key for key in own if key.startswith("term.")):
     _, lesson, _ = key.split(".")
@@ -19,7 +20,8 @@ for key in (key for key in own if key.startswith("term.")):
         [side[key].split("|")[0] for side in (english, japanese)],
         own[key].split("|")[1],
     )
-    if search in " ".join([*names, meaning]).casefold():
+    readings = japanese[key].split("|")[2:]
+    if any(search in search_form(text) for text in (*names, meaning, *readings)):
         path = "./" if lesson == "start" else lesson
         link = f"[{t('pages.' + lesson)}]({path}?lang={t.lang})"
         rows.append(f"| **{names[0]}** | **{names[1]}** | {meaning} {link} |")

@@ -65,7 +65,9 @@ with view:
     page.figure(
         "spotlight", patch_attention(jpeg, weights, columns, focus), ("row", "column"), layer=layer
     )
-    page.markdown("reading", example=t("eyes") if sample == "cat" and not is_own else "")
+    is_first_view = (layer, head, row, column) == (FIRST_LAYER, -1, *start)
+    shows_eyes = sample == "cat" and is_first_view and not is_own
+    page.markdown("reading", example=t("eyes") if shows_eyes else "")
 with side:
     page.caption("own" if is_own else f"credit.{sample}")
     page.caption("source")

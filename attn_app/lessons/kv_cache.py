@@ -16,6 +16,7 @@ from attn_core.demos.small_decoder import SmallDecoder
 from attn_core.pretrained.catalog import TEXT_MODELS
 
 PROMPT, LONGEST, REAL_STEPS, SHOWN = "cat", 32, 10, 7
+MASKED_SHADE = 0.25  # the code scores these pairs too, and the mask then discards them
 page = Lesson("kv-cache")
 t = page.t
 
@@ -42,10 +43,9 @@ for step in range(SHOWN):
     n = len(PROMPT) + step
     tokens = list((PROMPT + letters(run, step)).ljust(len(place), "·"))
     is_query = (n - run.projected[step] <= place) & (place < n)
-    is_new = (causal_mask(len(place)) == 0) & is_query[:, None]
-    frames.append(
-        heatmap(is_new.astype(float), tokens, tokens, axes=page.axes, blocked=~is_new, digits=False)
-    )
+    is_scored = is_query[:, None] & (place < n)
+    shade = is_scored * np.where(causal_mask(len(place)) == 0, 1, MASKED_SHADE)
+    frames.append(heatmap(shade, tokens, tokens, axes=page.axes, blocked=~is_scored, digits=False))
 with view:
     page.figure("work", animated(frames, t("slider"), 1, 1, start=3))
 with side:

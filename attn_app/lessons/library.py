@@ -5,7 +5,7 @@ import streamlit as st
 
 from attn_app.charts import bars, heatmap, percent_bars
 from attn_app.ui.lesson import Lesson, chart_and_controls
-from attn_core import scaled_dot_product_attention
+from attn_core import attention_trace
 from attn_core.attention import look_up
 from attn_core.demos import examples
 
@@ -60,10 +60,16 @@ def readers() -> None:
     with side, page.control_panel():
         reader = page.select_word("reader", words, default=words.index("sat"))
     with view:
-        table = scaled_dot_product_attention(Q, K, V)[1]
-        page.figure("readers", page.attention_heatmap(table, words, focus=reader))
+        trace = attention_trace(Q, K, V)
+        page.figure("readers", page.attention_heatmap(trace.weights, words, focus=reader))
     with side:
-        page.markdown("roles")
+        weights, scores = trace.weights[reader], trace.scores[reader]
+        matches = [
+            t("match", word=words[j], weight=weights[j])
+            for j in np.argsort(-weights, kind="stable")
+            if scores[j] > 0
+        ]
+        page.markdown("roles", reader=words[reader], matches=t("comma").join(matches))
 
 
 page.formula_and_code(look_up)

@@ -100,7 +100,8 @@ def masking() -> None:
     with view:
         page.figure("wrong", page.attention_heatmap(weights, words, blocked=causal != 0))
     with side:
-        page.markdown(f"way.{way}", leak=leaked_weight(weights, causal)[0], total=weights[0].sum())
+        leak, total = leaked_weight(weights, causal)[0], weights[0].sum()
+        page.markdown(f"way.{way}" if len(words) > 1 else "one_word", leak=leak, total=total)
 
 
 page.formula_and_code(causal_mask, padding_mask, masked_softmax)

@@ -1,5 +1,6 @@
 """Lesson: how three matrices project tokens into queries, keys and values."""
 
+import numpy as np
 import streamlit as st
 
 from attn_app.charts import Points, heatmap
@@ -63,7 +64,17 @@ def projections() -> None:
         queries = Points(trace.Q, [f"q: {word}" for word in words], "query", "arrow")
         keys = Points(trace.K, [f"k: {word}" for word in words], "key", "square")
         page.figure("space", vector_plot([queries, keys]))
-        page.caption("data.tied" if tied else f"data.{preset}")
+        shown = {"X": X, **W}
+        if tied:
+            note = "tied"
+        elif all(np.array_equal(shown[name], getattr(start, name)) for name in shown):
+            note = preset
+        else:
+            note = "edited"
+        notes = [t(f"data.{note}")]
+        if d_k > 2:
+            notes.append(t("flattened", d_k=d_k))
+        st.caption(" ".join(notes))
     with st.grid(3, min_column_width=250):
         for name, tone in zip("QKV", MATRICES.values(), strict=True):
             chart = heatmap(getattr(trace, name), words, axes, tone=tone)

@@ -5,6 +5,7 @@ import streamlit as st
 
 from attn_app.charts import Chart, Points, animated, bars
 from attn_app.charts import vector_plot as vector_plot
+from attn_app.charts.base import format_whole
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import attention_entropy, softmax
 from attn_core.demos import arithmetic
@@ -22,7 +23,7 @@ def by_temperature(scores: tuple[float, ...], entropy: str, slider: str) -> Char
     for temperature in np.arange(1, 51) / 10:
         weights = tempered_softmax(scores, temperature)
         values, tones = [*weights, attention_entropy(weights)], ["weight"] * 4 + ["muted"]
-        frames.append(bars([*WORDS, entropy], values, tone=tones, largest=1.4))
+        frames.append(bars([*WORDS, entropy], values, tone=tones, largest=1, notes=1))
     return animated(frames, slider, 0.1, 0.1, start=9)
 
 
@@ -39,7 +40,7 @@ def dot_product() -> None:
         arrows = [Points(q[None], ["q"], "query", "arrow"), Points(k[None], ["k"], "key", "arrow")]
         page.figure("vectors", vector_plot(arrows, reach=3), dot=round(dot, 2) + 0)
     with side:
-        page.markdown("dot", length=length, cosine=round(cosine, 3) + 0, dot=round(dot, 2) + 0)
+        page.markdown("dot", length=length, cosine=round(cosine, 4) + 0, dot=round(dot, 2) + 0)
 
 
 page.markdown("weights")
@@ -62,7 +63,7 @@ def temperatures() -> None:
         scores = page.matrix("scores", SCORES[None], columns=WORDS)[0]
         added = page.slider("add", -1000, 1000, 0, 50)
     with view:
-        page.figure("scores", bars(WORDS, scores + added, tone="muted"))
+        page.figure("scores", bars(WORDS, scores + added, tone="muted", texts=format_whole))
         page.figure(
             "weights",
             by_temperature(tuple((scores + added).tolist()), page.t("entropy"), page.t("slider")),

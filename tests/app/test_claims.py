@@ -103,9 +103,9 @@ def test_qkv():
     ("step", "line"),
     [
         ("score", ":orange[2] × :blue[1] + :orange[1] × :blue[0] = 2"),
-        ("scale", "2 ÷ √2 = 1.41"),
-        ("softmax", "(1 + 0.49 + 0.49) = 1 ÷ 1.99 = 0.5"),
-        ("sum", ":violet[0.25] × :green[(−2)] = 1.01"),
+        ("scale", "2 ÷ √2 ≈ 1.41"),
+        ("softmax", "(1 + 0.493 + 0.493) = 1 ÷ 1.986 ≈ 0.50"),
+        ("sum", ":violet[0.248] × :green[(−2)] ≈ 1.01"),
     ],
 )
 def test_four_steps_writes_out_the_arithmetic(step, line):
@@ -127,7 +127,7 @@ def test_four_steps():
 def test_scaling():
     app = visit("scaling")
     shown = charts(app)
-    assert "1.71 × √4 ≈ 3.42" in prose(app)
+    assert "1.7078 × √4 ≈ 3.42" in prose(app)
     top = [int(text[:-1]) for text in printed(shown["top"])]
     assert top == sorted(top) and top[-1] > 90 and "90%" in right_answer(app)
     np.testing.assert_allclose(curve(shown["variance"], "Unscaled"), 4 ** np.arange(1, 6), rtol=0.1)
