@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attn_app.charts.base import Chart, NumberRows
+from attn_app.charts.base import Chart, NumberRows, Slider
 
 
-def animated(frames: Sequence[Chart], label: str, first: float, step: float, start: int) -> Chart:
+def animated(
+    frames: Sequence[Chart], name: str, label: str, first: float, step: float, start: int
+) -> Chart:
     """Join charts into one with a slider, which runs from `first` in steps of `step`.
 
-    All frames take the first one's layout. `start` is the index of the frame shown first.
+    The link keeps the slider as the parameter `name`. All frames take the first one's layout.
+    `start` is the index of the frame shown by default.
     """
     data = {
         name: {key: np.concatenate([f.data[name][key] for f in frames]) for key in table}
@@ -40,4 +43,4 @@ def animated(frames: Sequence[Chart], label: str, first: float, step: float, sta
         ]
         return [[label, *frames[0].numbers()[0]], *rows]
 
-    return Chart(spec, data, numbers)
+    return Chart(spec, data, numbers, Slider(name, values, values[start]))

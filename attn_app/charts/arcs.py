@@ -12,11 +12,11 @@ from attn_app.charts.base import (
     ACTIVE_ROW,
     Chart,
     Spec,
-    click_selection,
     exprs,
     hover_selection,
     labelled_rows,
     layer,
+    targets,
     template,
     width_in_ems,
     with_params,
@@ -98,11 +98,11 @@ def _arcs_template() -> Spec:
             ),
             **exprs(fill="datum.weight > 0.15 ? tone.ink : tone.muted"),
         ),
-        layer("pairs", "datum.i == datum.j")
+        targets("pairs", "datum.i == datum.j")
         .mark_rect(
             opacity=0, cursor="pointer", y=BASELINE, y2=BASELINE + 66, **exprs(x=LEFT, x2=RIGHT)
         )
-        .add_params(hover_selection(), click_selection()),
+        .add_params(hover_selection()),
         active=ACTIVE_ROW,
         font="min(22, width / total)",
     )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from attn_app.charts.base import (
+    QUANTITY,
     Chart,
     Spec,
     exprs,
@@ -57,7 +58,7 @@ def bars(
         "right": max(48, label_width(texts, 130) + 10),
     }
     spec = with_params(_template(), STEP * len(labels) + 2, **margins)
-    return Chart(spec, {"bars": table}, labelled_rows(["="], labels, exact))
+    return Chart(spec, {"bars": table}, labelled_rows([QUANTITY], labels, exact))
 
 
 def percent_bars(

@@ -4,9 +4,9 @@ import json
 import math
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import altair as alt
 import numpy as np
@@ -26,6 +26,15 @@ TONES = {
     "ink": ("#211e2b", "#ebe8f2"),
 }
 NARROWEST = 330  # a chart's width on a phone, in pixels
+QUANTITY = "<quantity>"  # a column's header, for which the figure's title stands in
+
+
+class Slider(NamedTuple):
+    """A slider inside a chart: the link parameter that keeps it, and its positions."""
+
+    name: str
+    values: Sequence[float]
+    default: float
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,17 @@ class Chart:
     spec: Spec
     data: dict[str, dict[str, Any]]  # named tables, column by column
     numbers: Callable[[], NumberRows]
+    slider: Slider | None = None
+    sentence_rows: int = 0  # how many rows a click can choose among, to light the sentence
+
+    def param(self, name: str) -> Any:
+        """Return the value of a parameter."""
+        return next(param["value"] for param in self.spec["params"] if param["name"] == name)
+
+    def with_param(self, name: str, value: float) -> "Chart":
+        """Return a copy in which a parameter has another value."""
+        params = [p | {"value": value} if p["name"] == name else p for p in self.spec["params"]]
+        return replace(self, spec=self.spec | {"params": params})
 
 
 def labelled_rows(
@@ -96,14 +116,19 @@ def with_params(spec: Spec, height: float, **values: float | str) -> Spec:
     return spec | {"height": round(height), "params": [*given, *spec["params"]]}
 
 
-def hover_selection() -> Any:
-    """Select the row under the pointer. It stays selected afterwards, for touch screens."""
-    return alt.selection_point("hover", fields=["i"], on="rect:pointerover", clear=False)
+def hover_selection(field: str = "i") -> Any:
+    """Select the row under the pointer, for as long as the pointer is there."""
+    return alt.selection_point("hover", fields=[field], on="rect:pointerover", clear="pointerout")
 
 
-def click_selection() -> Any:
-    """Select the cell that was clicked."""
-    return alt.selection_point("pick", fields=["i", "j"], toggle=False, clear=False)
+def targets(data: str, where: str | None = None) -> alt.Chart:
+    """Start a layer of marks that can be clicked, to pick their row `i` and their column `j`.
+
+    A negative `j` picks the row alone. The marks need a cursor or a tooltip, or Vega-Lite makes
+    them ignore the pointer.
+    """
+    rows: alt.Chart = layer(data, where).transform_calculate(pickable="true")
+    return rows
 
 
 ACTIVE_ROW = "isValid(hover.i) ? hover.i[0] : focus"

@@ -10,9 +10,9 @@ from attn_app.charts.base import (
     Chart,
     NumberRows,
     Spec,
-    click_selection,
     exprs,
     layer,
+    targets,
     template,
     with_params,
 )
@@ -108,10 +108,7 @@ def _template() -> Spec:
         ).mark_rect(
             filled=False, strokeWidth=2, cornerRadius=3, **box, **exprs(stroke="tone.query")
         ),
-        layer("cells")
-        .mark_rect(opacity=0, cursor="pointer", **box)
-        .encode(tooltip="tip:N")
-        .add_params(click_selection()),
+        targets("cells").mark_rect(opacity=0, cursor="pointer", **box).encode(tooltip="tip:N"),
         cell="clamp((width - 36) / columns, 1, 64)",
         every="cell < 16 ? 3 : 1",
         height="36 + rows * cell",

@@ -11,13 +11,13 @@ from attn_app.charts.base import (
     NARROWEST,
     Chart,
     Spec,
-    click_selection,
     exprs,
     format_number,
     hover_selection,
     label_width,
     labelled_rows,
     layer,
+    targets,
     template,
     width_in_ems,
     with_params,
@@ -106,7 +106,12 @@ def heatmap(
         **{"label": label, "focus": focus, "marked": marked},
         hue=tone,
     )
-    return Chart(spec, {"cells": cells}, labelled_rows(columns, rows, values))
+    return Chart(
+        spec,
+        {"cells": cells},
+        labelled_rows(columns, rows, values),
+        sentence_rows=n if strip else 0,
+    )
 
 
 def wrap(words: Sequence[str]) -> tuple[Any, Any, Any]:
@@ -189,16 +194,23 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
         ]
     if with_sentence:
         layers += _sentence()
-    targets = (
-        layer("cells")
+    row_labels = (
+        targets("cells", "datum.j == 0")
+        .transform_calculate(j="-1")
+        .mark_rect(opacity=0, **exprs(x="left - margin", x2="left", y=y, y2=f"{y} + step"))
+        .encode(tooltip="row:N")
+    )
+    whole_cells = (
+        targets("cells")
         .transform_calculate(tip="datum.row + ' → ' + datum.column + ':  ' + datum.text")
-        .mark_rect(opacity=0, **box)
+        .mark_rect(opacity=0, **exprs(x=x, x2=f"{x} + cell", y=y, y2=f"{y} + step"))
         .encode(tooltip="tip:N")
-        .add_params(hover_selection(), click_selection())
+        .add_params(hover_selection())
     )
     return template(
         *layers,
-        targets,
+        row_labels,
+        whole_cells,
         active=ACTIVE_ROW,
         cell="clamp((width - margin - 2 - headroom * (m > 6 ? 0.3 : 0.6)) / m, 1, 96)",
         left="max(margin, (width - m * cell) / 2)",

@@ -8,10 +8,10 @@ import numpy as np
 from attn_app.charts.base import (
     Chart,
     Spec,
-    click_selection,
     exprs,
     labelled_rows,
     layer,
+    targets,
     template,
     with_params,
 )
@@ -54,10 +54,7 @@ def _template() -> Spec:
             **exprs(x="2 + (datum.start + datum.ems / 2) * font", y=f"{top} + 0.85 * font"),
             **exprs(text="datum.word", fontSize="font", limit="10.6 * font", fill=TEXT_ON_SHADE),
         ),
-        layer("words")
-        .mark_rect(opacity=0, cursor="pointer", **box)
-        .encode(tooltip="tip:N")
-        .add_params(click_selection()),
+        targets("words").mark_rect(opacity=0, cursor="pointer", **box).encode(tooltip="tip:N"),
         font=f"min(18, (width - 4) / {LINE_EMS})",
         height="lines * 1.9 * font + 2",
     )

@@ -11,11 +11,12 @@ import numpy as np
 from attn_app.charts.base import (
     Chart,
     Spec,
-    click_selection,
     exprs,
+    hover_selection,
     labelled_rows,
     layer,
     segment,
+    targets,
     template,
     with_params,
 )
@@ -88,15 +89,12 @@ def patch_attention(jpeg: bytes, weights: Array, columns: int, focus: int) -> Ch
 
 @cache
 def _attention_template() -> Spec:
-    hover_selection = alt.selection_point(
-        "hover", fields=["k"], on="rect:pointerover", clear="pointerleave"
-    )
     veil, glow = f"{VEIL} * (1 - datum.level)", f"{GLOW} * pow(datum.level, 2)"
     # The glow over the veil as one colour, since every rectangle takes time to draw.
     mixed = ", ".join(
         f"lerp([{a}, {b}], datum.glow / datum.cover)" for a, b in zip(NIGHT, LIGHT, strict=True)
     )
-    cells = layer("cells").transform_calculate(
+    cells = targets("cells").transform_calculate(
         level=f"indexof('{LEVELS}', slice(datum.lit, active, active + 1)) / 31",
         glow=glow,
         cover=f"1 - (1 - {veil}) * (1 - datum.glow)",
@@ -105,7 +103,7 @@ def _attention_template() -> Spec:
         image_layer("left", "0", "columns * cell", "rows * cell", smooth=True),
         cells.mark_rect(
             cursor="pointer", **_BOX, **exprs(fill=f"'' + rgb({mixed})", opacity="datum.cover")
-        ).add_params(hover_selection, click_selection()),
+        ).add_params(hover_selection("k")),
         *_marker(layer("cells", "datum.k == active"), _BOX),
         active="isValid(hover.k) ? hover.k[0] : focus",
         **_sizes(),

@@ -9,10 +9,10 @@ from attn_app.charts.base import (
     Chart,
     NumberRows,
     Spec,
-    click_selection,
     exprs,
     labelled_rows,
     layer,
+    targets,
     template,
     with_params,
 )
@@ -33,8 +33,8 @@ def large_heatmap(
         f"{query} → {labels[row.argmax()]}:  {row.max():.2f}"
         for query, row in zip(labels, weights, strict=True)
     ]
-    targets = {"i": np.r_[places, [focus] * n], "j": np.r_[weights.argmax(axis=1), places]}
-    targets |= {"tip": tips, "is_cell": [False] * n + [True] * n}
+    places_to_click = {"i": np.r_[places, [focus] * n], "j": np.r_[weights.argmax(axis=1), places]}
+    places_to_click |= {"tip": tips, "is_cell": [False] * n + [True] * n}
     spec = with_params(
         _large_template(), 500, n=n, focus=focus, marked=marked, down=axes[0], across=axes[1]
     )
@@ -42,7 +42,7 @@ def large_heatmap(
 
     return Chart(
         spec,
-        {"rows": rows, "targets": targets, "image": image},
+        {"rows": rows, "targets": places_to_click, "image": image},
         labelled_rows(labels, labels, weights),
     )
 
@@ -89,7 +89,7 @@ def _large_template() -> Spec:
                 x="70 + marked * cell - 1", x2="70 + (marked + 1) * cell + 1", stroke="tone.ink"
             ),
         ),
-        layer("targets")
+        targets("targets")
         .mark_rect(
             opacity=0,
             cursor="pointer",
@@ -100,8 +100,7 @@ def _large_template() -> Spec:
                 y2=f"{y} + cell",
             ),
         )
-        .encode(tooltip="tip:N")
-        .add_params(click_selection()),
+        .encode(tooltip="tip:N"),
         cell="max(1, width - 73) / n",
         every="ceil(12 / cell)",
         height=f"{edge} + 3",

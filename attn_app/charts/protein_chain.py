@@ -9,11 +9,11 @@ import numpy as np
 from attn_app.charts.base import (
     Chart,
     Spec,
-    click_selection,
     exprs,
     labelled_rows,
     layer,
     segment,
+    targets,
     template,
     with_params,
 )
@@ -67,9 +67,9 @@ def _template() -> Spec:
         ),
         named.mark_text(strokeWidth=4, **words, **exprs(stroke="background")),
         named.mark_text(**words, **exprs(fill=colour)),
-        every.mark_circle(opacity=0, size=260, cursor="pointer", **spot)
-        .encode(tooltip="tip:N")
-        .add_params(click_selection()),
+        targets("residues")
+        .mark_circle(opacity=0, size=260, cursor="pointer", **spot)
+        .encode(tooltip="tip:N"),
         side="clamp(width - 40, 1, 340 / tall)",
         height="tall * side + 32",
     )

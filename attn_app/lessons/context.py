@@ -86,7 +86,7 @@ with side:
     page.markdown("senses", same=same[-1], other=other[-1])
 with view:
     frames = [heatmap(table, names, names, smallest=0.5) for table in cosines(saved["bank"])]
-    page.figure("bank", animated(frames, t("slider"), 0, 1, start=-1))
+    page.figure("bank", animated(frames, "depth", t("slider"), 0, 1, start=-1))
     series = [
         Series(t("same"), range(7), same, "weight", "dots"),
         Series(t("other"), range(7), other, "other", "dashed"),

@@ -36,7 +36,7 @@ def walk() -> None:
             heatmap(shown, WORDS, names, blocked=np.isnan(shown), largest=4, blank=True, every=6)
         )
     with view:
-        page.figure("tile", animated(frames, t("slider"), 1, 1, start=0))
+        page.figure("tile", animated(frames, "step", t("slider"), 1, 1, start=0))
     with side:
         page.markdown("walk")
         page.caption("random")

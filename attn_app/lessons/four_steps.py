@@ -18,7 +18,7 @@ def steps() -> None:
     """Draw the chosen step's table, with one cell's arithmetic written out."""
     view, side = chart_and_controls()
     with view:
-        step = page.select("step", list(RESULTS), resets=["column"])
+        step = page.select("step", list(RESULTS))
     with side, page.control_panel():
         edits = ["Q", "K", "V", "row", "column", "strength"]
         preset = page.select("preset", ["self", "cross", "sentence"], widget="menu", resets=edits)
@@ -40,7 +40,7 @@ def steps() -> None:
         with st.container(horizontal=True, wrap=False):
             row, column = (
                 page.select_word("row", queries, default=1),
-                page.select_word("column", columns),
+                page.select_word("column", columns, longest=max(V.shape)),
             )
         page.caption(f"data.{preset}")
     with table:

@@ -47,7 +47,7 @@ for step in range(SHOWN):
     shade = is_scored * np.where(causal_mask(len(place)) == 0, 1, MASKED_SHADE)
     frames.append(heatmap(shade, tokens, tokens, axes=page.axes, blocked=~is_scored, digits=False))
 with view:
-    page.figure("work", animated(frames, t("slider"), 1, 1, start=3))
+    page.figure("work", animated(frames, "step", t("slider"), 1, 1, start=3))
 with side:
     page.markdown("step", projected=sum(run.projected[:SHOWN]), count=SHOWN)
     page.caption("untrained")

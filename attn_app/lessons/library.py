@@ -61,7 +61,9 @@ def readers() -> None:
         reader = page.select_word("reader", words, default=words.index("sat"))
     with view:
         trace = attention_trace(Q, K, V)
-        page.figure("readers", page.attention_heatmap(trace.weights, words, focus=reader))
+        page.figure(
+            "readers", page.attention_heatmap(trace.weights, words, focus=reader), ("reader",)
+        )
     with side:
         weights, scores = trace.weights[reader], trace.scores[reader]
         matches = [

@@ -24,7 +24,7 @@ def by_temperature(scores: tuple[float, ...], entropy: str, slider: str) -> Char
         weights = tempered_softmax(scores, temperature)
         values, tones = [*weights, attention_entropy(weights)], ["weight"] * 4 + ["muted"]
         frames.append(bars([*WORDS, entropy], values, tone=tones, largest=1, notes=1))
-    return animated(frames, slider, 0.1, 0.1, start=9)
+    return animated(frames, "temperature", slider, 0.1, 0.1, start=9)
 
 
 @page.fragment

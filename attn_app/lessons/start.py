@@ -64,7 +64,7 @@ def all_words() -> None:
     with view:
         blocked = [not seen for seen in allowed]
         chart = page.attention_heatmap(played, words, blocked=blocked, focus=focus)
-        page.figure("table", chart)
+        page.figure("table", chart, click_sets=("word",))
     with side:
         page.markdown("try")
 

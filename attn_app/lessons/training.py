@@ -97,7 +97,7 @@ def one_run() -> None:
         if run := train_with_preview(setup) if asked else None:
             tokens = [LETTERS[token] for token in run.example]
             frames = [page.attention_heatmap(w[-1], tokens, sentence=False) for w in run.patterns]
-            page.figure("pattern", animated(frames, t("step"), 0, run.steps[1], start=-1))
+            page.figure("pattern", animated(frames, "step", t("step"), 0, run.steps[1], start=-1))
     with side:
         page.markdown(f"task.{task}")
         if run:

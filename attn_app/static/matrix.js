@@ -1,6 +1,6 @@
 // A matrix of ordinary inputs. Labels may be a visitor's words, so they only become textContent.
-export default function ({ parentElement, data, setTriggerValue }) {
-  const { values, rows, columns, label, tone, ticks, limit, complaint } = data;
+export default function ({ parentElement, data, setStateValue }) {
+  const { values, defaults, received, rows, columns, label, tone, ticks, limit, complaint } = data;
   const layout = JSON.stringify([values.length, values[0].length, rows, columns, label]);
   let box = parentElement.querySelector(".matrix");
   if (box?.dataset.layout !== layout) {
@@ -28,22 +28,35 @@ export default function ({ parentElement, data, setTriggerValue }) {
     add(box, "p", { role: "status" });
   }
 
-  const inputs = [...box.querySelectorAll("input")];
-  const numbers = values.flat();
-  const show = (input, value) => {
-    input.checked = value !== 0;
-    input.value = Math.round(value * 100) / 100;
+  // While edits are on their way to the server, its replies are older than what is shown.
+  const isWaiting = box.sent > received;
+  if (!isWaiting) box.numbers = values.flat();
+  const { numbers } = box;
+  const starts = defaults.flat();
+  const show = (input, at) => {
+    const isTyped = rounded(numbers[at]) !== rounded(starts[at]);
+    const shown = isTyped ? rounded(numbers[at]) : Math.round(numbers[at] * 100) / 100;
+    input.checked = shown !== 0;
+    if (input.valueAsNumber !== shown) input.value = shown; // writing would undo a selection
   };
-  inputs.forEach((input, at) => {
-    if (ticks || input !== parentElement.activeElement) show(input, numbers[at]);
+  box.querySelectorAll("input").forEach((input, at) => {
+    if (!isWaiting && !input.isBeingTyped) show(input, at);
+    input.oninput = () => (input.isBeingTyped = true);
+    input.onblur = () => (input.isBeingTyped = false);
     input.onchange = () => {
+      input.isBeingTyped = false;
       const typed = ticks ? Number(input.checked) : input.valueAsNumber;
       numbers[at] = Math.max(-limit, Math.min(limit, typed || 0));
       box.querySelector("p").textContent = numbers[at] === typed ? "" : complaint;
-      if (numbers[at] !== typed) show(input, numbers[at]);
-      setTriggerValue("edit", numbers.map((x) => +x.toPrecision(6)).join("_"));
+      show(input, at);
+      box.sent = Math.max(box.sent ?? 0, received) + 1;
+      setStateValue("edit", { serial: box.sent, text: numbers.map(rounded).join("_") });
     };
   });
+}
+
+function rounded(number) {
+  return +number.toPrecision(6);
 }
 
 function add(parent, tag, properties = {}) {

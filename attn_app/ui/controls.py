@@ -36,6 +36,7 @@ class Controls:
         self.names: list[str] = []
         self.changed: dict[str, str] = {}  # those that are not at their default
         self.rejected: list[str] = []
+        self.resets: dict[str, Sequence[str]] = {}
 
     def slider(self, name: str, low: Number, high: Number, default: Number, step: Number) -> Number:
         """Draw a slider over whole numbers or floats, as `default` is."""
@@ -50,7 +51,7 @@ class Controls:
             max_value=high,
             step=step,
             format=shown,
-            **self._widget_arguments(name, value),
+            **self._widget_arguments(name, value, {"value": value}),
         )
         return value
 
@@ -76,7 +77,10 @@ class Controls:
         key_suffix = ""
         if widget == "menu":  # it keeps showing an old label unless it becomes a new widget
             key_suffix = f"{zlib.crc32(ascii([*labels.values()]).encode()):x}"
-        arguments = self._widget_arguments(name, value, resets, key_suffix)
+        initial: dict[str, object] = {"default" if widget == "buttons" else "value": value}
+        if widget == "menu":
+            initial = {"index": options.index(value)}
+        arguments = self._widget_arguments(name, value, initial, resets, key_suffix)
         arguments["format_func"] = lambda option: labels.get(option, str(option))
         if widget == "buttons":
             st.pills(options=options, required=True, wrap=True, **arguments)
@@ -86,20 +90,29 @@ class Controls:
             st.selectbox(options=options, **arguments)
         return value
 
-    def select_word(self, name: str, words: Sequence[str], default: int = 0) -> int:
+    def select_word(
+        self, name: str, words: Sequence[str], default: int = 0, longest: int = 0
+    ) -> int:
         """Draw a menu of words, and return the chosen position.
 
-        A menu shows plain text, and the number tells repeated words apart.
+        A menu shows plain text, and the number tells repeated words apart. If the menu has up to
+        `longest` words at other times, a position past its end is kept and shows the last word.
         """
         positions, default = range(len(words)), min(default, len(words) - 1)
+        past_end = {str(position): positions[-1] for position in range(len(words), longest)}
         return self.select(
-            name, positions, default, widget="menu", label=lambda i: f"{i + 1}. {words[i]}"
+            name,
+            positions,
+            default,
+            widget="menu",
+            label=lambda i: f"{i + 1}. {words[i]}",
+            aliases=past_end,
         )
 
     def toggle(self, name: str, default: bool = False, resets: Sequence[str] = ()) -> bool:
         """Draw a switch."""
         value = self._from_link(name, default, {"true": True, "false": False}.__getitem__)
-        st.toggle(**self._widget_arguments(name, value, resets))
+        st.toggle(**self._widget_arguments(name, value, {"value": value}, resets))
         return value
 
     def text_input(
@@ -117,10 +130,12 @@ class Controls:
             st.text_area(
                 max_chars=limit,
                 height=40 + 24 * lines,
-                **self._widget_arguments(name, value, resets),
+                **self._widget_arguments(name, value, {"value": value}, resets),
             )
         else:
-            st.text_input(max_chars=limit, **self._widget_arguments(name, value, resets))
+            st.text_input(
+                max_chars=limit, **self._widget_arguments(name, value, {"value": value}, resets)
+            )
         return value
 
     def multiselect(self, name: str, labels: dict[str, str]) -> list[str]:
@@ -135,7 +150,7 @@ class Controls:
             options=labels,
             format_func=labels.__getitem__,
             placeholder="",
-            **self._widget_arguments(name, value),
+            **self._widget_arguments(name, value, {"default": value}),
         )
         return value
 
@@ -161,6 +176,8 @@ class Controls:
         )
         data = {
             "values": value.tolist(),
+            "defaults": default.tolist(),
+            "received": link_state.received(key),
             "rows": list(rows),
             "columns": list(columns),
             "label": self._t(f"control.{name}"),
@@ -171,8 +188,9 @@ class Controls:
         }
 
         def edited() -> None:
-            if text := st.session_state[key].get("edit"):
-                link_state.update({name: str(text)})
+            if edit := st.session_state[key].get("edit"):
+                link_state.note_received(key, edit["serial"])
+                link_state.update({name: str(edit["text"])})
 
         grid(key=key, data=data, on_edit_change=edited)
         return value
@@ -191,19 +209,30 @@ class Controls:
         return value
 
     def _widget_arguments(
-        self, name: str, value: object, resets: Sequence[str] = (), key_suffix: str = ""
+        self,
+        name: str,
+        value: object,
+        initial: dict[str, object],
+        resets: Sequence[str] = (),
+        key_suffix: str = "",
     ) -> dict[str, Any]:
         key = f"{self._page}-{name}-{self._t.lang}{key_suffix}"
-        if st.session_state.get(key) != value:
-            st.session_state[key] = value
+        self.resets[name] = resets
+        # A value set through the session is sent once, and is lost if that run is interrupted.
+        # So a widget that the browser may be meeting for the first time also gets it as `initial`.
+        if (shown := st.session_state.get(key, value)) != value:
+            link_state.note_replaced(key, shown)
+            st.session_state[key], initial = value, {}
 
         def on_change() -> None:
             new = st.session_state[key]
+            if link_state.is_outdated(key, new):
+                return
             text = str(new).lower() if isinstance(new, bool) else str(new)
             text = "_".join(new) if isinstance(new, list) else text
             link_state.update({**dict.fromkeys(resets), name: text})
 
-        return {"label": self._t(f"control.{name}"), "key": key, "on_change": on_change}
+        return {"label": self._t(f"control.{name}"), "key": key, "on_change": on_change, **initial}
 
 
 def _only_if(value: T, acceptable: bool) -> T:

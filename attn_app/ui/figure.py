@@ -1,46 +1,121 @@
-"""A chart in its card: title, alt text, and its numbers as a table and as CSV."""
+"""A chart in its card: title, alt text, its numbers as a table, and buttons for PNG and CSV.
+
+The buttons, clicks and in-chart sliders are no widgets, since each of those would cost time on
+every rerun. One script for the whole page, static/figure.js, reports them as edits of controls.
+"""
 
 import csv
 import html
 import io
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
 import streamlit as st
 
 from attn_app.charts import Chart, NumberRows
+from attn_app.charts.base import QUANTITY
 from attn_app.streamlit_adapter import Container
 from attn_app.ui import link_state
+from attn_app.ui.static_files import read_static
 from attn_course.files.spreadsheets import escape_formula
 from attn_course.translation import Translator
 
 
+def listen_to_figures(page: str) -> None:
+    """Put on the page the script that reports what is done to its figures."""
+    key = f"script-{page}"
+
+    def edited() -> None:
+        edits = st.session_state[key].get("edits") or {}
+        new = {
+            name: edit for name, edit in edits.items() if edit[0] > link_state.received("figures")
+        }
+        if new:
+            link_state.note_received("figures", max(serial for serial, _ in new.values()))
+            link_state.update({name: text for name, (_, text) in new.items()})
+
+    _script(
+        key=key,
+        data={"page": page, "received": link_state.received("figures")},
+        on_edits_change=edited,
+    )
+
+
 def figure(
-    key: str, chart: Chart, title: str, alt: str, t: Translator, click_sets: tuple[str, ...] = ()
+    key: str,
+    chart: Chart,
+    title: str,
+    alt: str,
+    t: Translator,
+    controls: Mapping[str, str],
+    show_numbers: bool,
 ) -> None:
-    """Draw a chart in its card. A click sets the controls `click_sets` to its row and column."""
+    """Draw a chart in its card.
 
-    # A chart reports only a changed selection, so it starts afresh when its controls move.
-    widget = "-".join(["chart", key, *(str(link_state.get(name)) for name in click_sets)])
-
-    def picked() -> None:
-        for point in st.session_state[widget].selection.get("pick") or []:
-            cell = (str(point.get("i")), str(point.get("j")))
-            link_state.update(dict(zip(click_sets, cell, strict=False)))
-
+    `controls` may name what a click `picks`, the `slider` with its `value`, and what the card's
+    own Reset button `resets`.
+    """
+    plain = plain_title(title)
+    file = f"attention-{link_state.current().page}-{key}".replace("_", "-")
+    settings = {"key": key, "title": plain, "file": file, **controls}
+    if chart.slider:
+        settings["received"] = str(link_state.received("figures"))
     with st.container(border=True, key=f"figure-{key}", gap="xsmall"):
-        st.markdown(f"**{title}**")
-        numbers = st.popover(t("numbers"), type="tertiary", key=f"numbers-{key}", on_change="rerun")
-        if numbers.open:
-            table = chart.numbers()
-            numbers.html(as_html(table, title))
-            numbers.download_button(
-                t("download_csv"), as_csv(table), f"{key}.csv", "text/csv", on_click="ignore"
+        st.markdown(f"{_tools(settings, show_numbers, t)} **{title}**", unsafe_allow_html=True)
+        st.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt)
+        request = link_state.get(f"csv_{key}")
+        if show_numbers or request:
+            table = _numbers(chart, plain, controls.get("value"))
+        if show_numbers:
+            st.html(as_html(table, plain))
+        if request:
+            text = as_csv(table).decode()
+            _script(
+                key=f"script-csv-{key}",
+                data={"csv": text, "name": f"{file}.csv", "request": request},
             )
-        clicks: dict[str, Any] = (
-            {"on_select": picked, "selection_mode": "pick"} if click_sets else {}
-        )
-        st.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt, key=widget, **clicks)
+            link_state.update({f"csv_{key}": None})
+
+
+def plain_title(title: str) -> str:
+    """Return a title without its Markdown.
+
+    >>> plain_title(":orange[$Q = XW_Q$] (3 × 2)")
+    'Q = XW_Q (3 × 2)'
+    """
+    return re.sub(r":[a-z]+\[(.*?)\]", r"\1", title).replace("$", "")
+
+
+def _script(**arguments: Any) -> None:
+    st.components.v2.component("figure", js=read_static("figure.js"))(**arguments)
+
+
+def _tools(settings: Mapping[str, str], show_numbers: bool, t: Translator) -> str:
+    buttons = [
+        f'<button data-action="numbers" aria-expanded="{str(show_numbers).lower()}">'
+        f"{t('numbers')}</button>",
+        f'<button data-action="png" aria-label="{t("download_png")}">PNG</button>',
+        f'<button data-action="csv" aria-label="{t("download_csv")}">CSV</button>',
+    ]
+    if "resets" in settings:
+        buttons.append(f'<button data-action="reset">{t("reset")}</button>')
+    data = " ".join(f'data-{name}="{html.escape(text)}"' for name, text in settings.items())
+    return f'<span class="figure-tools" {data}>{"".join(buttons)}</span>'
+
+
+def _numbers(chart: Chart, title: str, slider_value: str | None) -> NumberRows:
+    """Return the numbers that are on show, under a header that says what they are."""
+    header, *rows = chart.numbers()
+    if slider_value is not None:
+        rows = [row for row in rows if row[0] == float(slider_value)]
+    header = list(header)
+    if header[-1] == QUANTITY:
+        header[-1] = title
+    elif "" in header:
+        header[header.index("")] = title
+    return [header, *rows]
 
 
 def draw_preview(place: Container, chart: Chart, alt: str) -> None:

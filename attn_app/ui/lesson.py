@@ -14,12 +14,13 @@ from attn_app.charts import Chart, heatmap
 from attn_app.streamlit_adapter import Container
 from attn_app.ui import link_state
 from attn_app.ui.controls import Controls
-from attn_app.ui.figure import figure
+from attn_app.ui.figure import figure, listen_to_figures
 from attn_app.ui.page_text import translator
 from attn_core.support.arrays import Array
 from attn_course.catalog import PAGES
 from attn_course.judge import EXERCISES
 
+GUESS = "guess"  # the link parameter that holds the answer to the prediction
 NEAR_ANSWERS = ("naive_softmax", "rotate", "window_attention")
 LANGUAGE_NAMES = {"en": "English", "ja": "日本語"}
 
@@ -34,6 +35,9 @@ class Lesson(Controls):
         self.name, self.t = name, translator(st.session_state.lang, name)
         super().__init__(name, self.t)
         self.axes = self.t("queries"), self.t("keys")
+        self._panel: tuple[Container, str] | None = None  # one whose Reset is yet to be drawn
+        self._first_to_reset = 0
+        link_state.open_page(name)
         self._top_bar()
         st.title(self.t("title"), anchor=False)
         st.container(key="question").markdown(self.t("question"))
@@ -48,6 +52,7 @@ class Lesson(Controls):
         st.session_state.language = self.t.lang
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.caption(self.t(f"sections.{section}") + place, width="stretch")
+            listen_to_figures(self.name)
             st.segmented_control(
                 "Language / 言語",
                 list(LANGUAGE_NAMES),
@@ -69,9 +74,36 @@ class Lesson(Controls):
     def figure(
         self, key: str, chart: Chart, click_sets: tuple[str, ...] = (), **values: object
     ) -> None:
-        """Show a chart, with the texts `figure.KEY.title` and `figure.KEY.alt`."""
+        """Show a chart, with the texts `figure.KEY.title` and `figure.KEY.alt`.
+
+        A click sets the controls `click_sets` to its row and column. The chart's own slider, the
+        row that lights its sentence and its table of numbers are controls too.
+        """
         title, alt = (self.t(f"figure.{key}.{part}", **values) for part in ("title", "alt"))
-        figure(key, chart, title, alt, self.t, click_sets)
+        controls, own = {}, list(click_sets)
+        if chart.sentence_rows and not click_sets:
+            own = [f"row_{key}"]
+            chart = chart.with_param("focus", self._sentence_row(own[0], chart))
+        if own:
+            controls["picks"] = " ".join(own)
+        if slider := chart.slider:
+            value = self._from_link(
+                slider.name,
+                slider.default,
+                lambda text: slider.values[slider.values.index(float(text))],
+            )
+            controls |= {"slider": slider.name, "value": f"{value:g}"}
+            own.append(slider.name)
+        if not self._panel and any(name in self.changed for name in own):
+            controls["resets"] = " ".join(own)
+        show_numbers = self._from_link(f"numbers_{key}", False, {"true": True}.__getitem__)
+        figure(key, chart, title, alt, self.t, controls, show_numbers)
+
+    def _sentence_row(self, name: str, chart: Chart) -> int:
+        """Return the row that was clicked, or the usual one if there is no such row any more."""
+        usual: int = chart.param("focus")
+        rows = range(chart.sentence_rows)
+        return self._from_link(name, usual, lambda text: int(text) if int(text) in rows else usual)
 
     def attention_heatmap(self, weights: Array, words: Sequence[str], **options: Any) -> Chart:
         """Return a heatmap of self-attention weights, with its axes named in this language."""
@@ -83,19 +115,20 @@ class Lesson(Controls):
         Nothing outside it may depend on those controls. The session keeps the page's variables
         alive for it, so a page with large arrays of a visitor's own has no sections.
         """
+        self._close_panel()
         earlier, own = list(self.names), list[str]()
 
         @st.fragment
         def part() -> None:
             for name in own:
                 self.changed.pop(name, None)
-            self.names = list(earlier)
+            self.names, self._first_to_reset, self._panel = list(earlier), len(earlier), None
             draw()
+            self._close_panel()
             before, own[:] = list(own), self.names[len(earlier) :]
             if self._is_drawn:
-                link_state.publish_fragment(
-                    {name: self.changed.get(name) for name in (*before, *own)}
-                )
+                controls = {name: self.changed.get(name) for name in own}
+                link_state.publish_fragment(controls, gone=set(before) - set(own))
                 if set(before) & set(self.rejected):
                     st.rerun()  # the notice about the link is outside the section
 
@@ -103,25 +136,53 @@ class Lesson(Controls):
 
     @contextmanager
     def control_panel(self) -> Iterator[None]:
-        """Put the controls drawn inside it in a panel, with a button that resets them."""
+        """Put the controls drawn inside it in a panel, with a button that resets them.
+
+        The button also resets the controls in and around the charts that follow, up to the next
+        panel or fragment.
+        """
+        if self._panel:
+            self._close_panel()
         first = len(self.names)
-        with st.container(key=f"controls-{first}"):
+        with (panel := st.container(key=f"controls-{self._panel_number(first)}")):
             yield
-            names = self.names[first:]
-            st.button(
+        self._panel = panel, self.names[first]
+
+    def _panel_number(self, first: int) -> int:
+        """Count the widgets before a panel, but not the figures' controls, which come and go."""
+        return sum(not name.startswith(("numbers_", "row_")) for name in self.names[:first])
+
+    def _close_panel(self) -> None:
+        """Draw the Reset button of the latest panel, now that all its controls are known."""
+        if self._panel:
+            panel, first = self._panel
+            names = link_state.current().panels.setdefault(first, set())
+            shown = set(self.names[self._first_to_reset :]) - {GUESS}
+            out_of_sight = names - shown
+            names |= shown
+            dependants = [
+                n for name in shown & self.changed.keys() for n in self.resets.get(name, ())
+            ]
+            panel.button(
                 self.t("reset"),
-                key=f"reset-{names[0]}",
+                key=f"reset-{first}",
                 icon=":material/restart_alt:",
                 type="tertiary",
-                disabled=not any(name in self.changed for name in names),
+                disabled=not (
+                    shown & self.changed.keys() or any(map(link_state.get, out_of_sight))
+                ),
                 on_click=link_state.update,
-                args=(dict.fromkeys(names),),
+                args=(dict.fromkeys([*names, *dependants]),),
             )
+        self._panel, self._first_to_reset = None, len(self.names)
 
     def quiz(self, right: str) -> Container | None:
         """Ask for a prediction, "a" to "c". Once it is made, return a container for the answer."""
-        answers = st.session_state.setdefault("predictions", {})
-        chosen = answers.get(self.name)
+        chosen = self._from_link(GUESS, "", {option: option for option in "abc"}.__getitem__)
+
+        def answer(option: str) -> None:
+            link_state.update({GUESS: link_state.get(GUESS) or option})  # the first answer stands
+
         card = st.container(key="predict")
         card.markdown(f"## {self.t('predict')}\n{self.t('prediction')}")
         with card.container(horizontal=True):
@@ -132,10 +193,10 @@ class Lesson(Controls):
                     key=f"guess-{option}",
                     icon=f":material/{mark}:" if chosen and mark else None,
                     wrap=True,
-                    on_click=answers.setdefault,  # the first answer stands
-                    args=(self.name, option),
+                    on_click=answer,
+                    args=(option,),
                 )
-        if chosen is None:
+        if not chosen:
             return None
         # The style sheet marks the right button by this key: a new type would drop the focus.
         verdict = card.container(key=f"answer-{right}")
@@ -165,6 +226,7 @@ class Lesson(Controls):
 
     def finish(self) -> None:
         """Show the takeaway and any notice about the link, and write the controls to the URL."""
+        self._close_panel()
         page, names = PAGES[self.name], list(PAGES)
         if page.section != "coursework":
             with st.container(key="takeaway"):
@@ -183,7 +245,7 @@ class Lesson(Controls):
         if self.rejected:
             names = [f"`{name}`" for name in self.rejected]
             self._notice.warning(self.t("notice.link", names=", ".join(names)))
-        link_state.publish(self.changed)
+        link_state.publish({name: self.changed.get(name) for name in self.names})
         self._is_drawn = True
 
     def link(

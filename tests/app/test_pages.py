@@ -51,7 +51,8 @@ def assert_valid_charts(app, lang):
 
 def assert_whole(app, name, lang):
     assert app.title[0].value == page_text.translator(lang, name)("title")
-    assert not app.warning and "{{" not in prose(app) and app.query_params == {"lang": lang}
+    assert not app.warning and "{{" not in prose(app)
+    assert app.query_params.keys() - {"guess"} == {"lang"} and app.query_params["lang"] == lang
     assert charts(app) or name == "glossary"
     assert_valid_charts(app, lang)
 
@@ -78,7 +79,12 @@ def test_a_page_runs_and_its_charts_are_valid_and_have_alt_text(name, lang):
 def test_a_lesson_has_every_part(name, monkeypatch):
     app, picks = visit(name, answered=False), set()
     before, figure = set(charts(app)), lesson.figure
-    monkeypatch.setattr(lesson, "figure", lambda *parts: picks.update(parts[-1]) or figure(*parts))
+
+    def note(controls):
+        # A row that only lights the sentence has all its numbers on show already.
+        picks.update(n for n in controls.get("picks", "").split() if not n.startswith("row_"))
+
+    monkeypatch.setattr(lesson, "figure", lambda *parts: note(parts[-2]) or figure(*parts))
     without_errors(app.button(key="guess-b").click().run())
     assert set(charts(app)) > before > set(), "the experiment waits for a prediction"
     assert_whole(app, name, "en")
@@ -91,7 +97,7 @@ def test_a_lesson_has_every_part(name, monkeypatch):
 def test_the_first_answer_stands():
     app = without_errors(visit("cost", answered=False).button(key="guess-b").click().run())
     without_errors(app.button(key="guess-c").click().run())
-    assert app.session_state.predictions == {"cost": "b"}
+    assert app.query_params["guess"] == "b"
 
 
 @pytest.mark.parametrize("name", ["common", *PAGES])
@@ -191,7 +197,7 @@ def test_an_unknown_language_falls_back_and_a_regional_one_is_understood():
 
 
 def test_a_link_reproduces_the_view_in_the_other_language():
-    app = visit("masks")
+    app = visit("masks", answered=False)
     app.text_input[0].set_value("one two one").run()
     app.pills(key="masks-mask-en").set_value("both").run()
     query = dict(app.query_params)

@@ -286,15 +286,17 @@ def test_a_matrix_cell_takes_a_number_or_explains(open_page, typed, taken):
 def test_a_chart_is_saved_as_png_and_as_csv(open_page):
     page = open_page("masks?lang=en&text=%3D+%E7%8C%AB")
     card = figure(page, "weights")
-    card.locator("svg.marks").hover()
     with page.expect_download() as picture:
-        card.get_by_label("Download as PNG").click()
+        card.get_by_label("Download PNG").click()
     assert picture.value.path().read_bytes().startswith(b"\x89PNG")
     card.get_by_text("Numbers").click()
     expect(page.locator(".numbers")).to_contain_text("猫")
     with page.expect_download() as numbers:
-        page.get_by_text("Download CSV").click()
-    assert numbers.value.path().read_text("utf-8-sig").splitlines()[:2] == [",'=,猫", "'=,1.0,0.0"]
+        card.get_by_label("Download CSV").click()
+    assert numbers.value.path().read_text("utf-8-sig").splitlines()[:2] == [
+        "Weights (dashed cells are blocked),'=,猫",
+        "'=,1.0,0.0",
+    ]
 
 
 def test_a_lesson_leads_to_its_notebook(open_page):

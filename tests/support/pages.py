@@ -22,7 +22,7 @@ def visit(name, /, lang="en", answered=True, **query):
     if "-" in name:  # before a first run, AppTest guesses a page's path from its file name
         app.switch_page(str(page_script("glossary").relative_to(ROOT))).run()
     if answered:
-        app.session_state.predictions = {name: "a"}
+        query.setdefault("guess", "a")
     app.switch_page(str(page_script(name).relative_to(ROOT)))
     app.query_params.update(lang=lang, **query)
     return without_errors(app.run())
