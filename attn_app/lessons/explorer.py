@@ -14,7 +14,7 @@ from attn_core.demos.inspection import head_scores
 from attn_core.pretrained.catalog import TEXT_MODELS, ModelSpec
 
 MAX_CHARACTERS = 2000
-CHOICES = ["layer", "head", "query", "key", "off"]
+CHOICES = ["layer", "head", "across", "query", "key", "off"]
 page = Lesson("explorer")
 t = page.t
 
@@ -43,27 +43,35 @@ with view:
             st.button(t("use_multilingual"), on_click=link_state.update, args=(switch,))
 
 layers, heads = summary.n_layers, summary.n_heads
-with choosers:
-    layer, head = (
-        page.select(
-            kind,
-            range(-1, count),
-            first,
-            widget="menu",
-            label=lambda n: str(n) if n >= 0 else t("average"),
-        )
-        for kind, count, first in zip(("layer", "head"), (layers, heads), start, strict=False)
+is_any_off = bool(link_state.get("off") and summary.recording.outputs["next_tokens"])
+
+
+def choose(name: str, count: int, default: int) -> int:
+    """Draw a menu of layers or of heads, in which -1 is their average."""
+    return page.select(
+        name,
+        range(-1, count),
+        default,
+        widget="menu",
+        label=lambda n: str(n) if n >= 0 else t("average"),
     )
-head = head if layer >= 0 else -1
+
+
+with choosers:
+    layer = choose("layer", layers, start[0])
+    # A parameter of its own, because links exist whose `head` means nothing beside this average.
+    head = choose("head", heads, start[1]) if layer >= 0 else choose("across", heads, -1)
 with view:
     names = t("control.layer"), t("control.head")
     chart = head_overview(summary.mosaic, (layer, head), names, summary.scores)
     page.figure("overview", chart, click_sets=("layer", "head"), layers=layers, heads=heads)
     page.markdown("overview")
+    if is_any_off:
+        page.caption("still_on")
 with side:
     page.caption("recorded" if is_recorded else "live", name=TEXT_MODELS[model].name)
 
-head_detail.show(page, summary, layer, head, query=start[2] if is_recorded else None)
+head_detail.show(page, summary, layer, head, start[2] if is_recorded else None, is_any_off)
 
 page.markdown("ranking")
 view, side = chart_and_controls()
@@ -108,7 +116,7 @@ if next_tokens := summary.recording.outputs["next_tokens"]:
         with st.container(horizontal=True):
             inducers = [f"{a}.{b}" for a, b in best_heads(summary.scores["induction"])]
             buttons = {"off_induction": (inducers, bool(summary.scores["induction"].any()))}
-            buttons["off_current"] = ([*off, f"{layer}.{head}"], head >= 0)
+            buttons["off_current"] = ([*off, f"{layer}.{head}"], min(layer, head) >= 0)
             for key, (chosen, possible) in buttons.items():
                 st.button(
                     t(key),

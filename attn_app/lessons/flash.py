@@ -23,8 +23,8 @@ def walk() -> None:
     """Draw the tiles one by one, with the running state of their queries."""
     view, side = chart_and_controls()
     with side, page.control_panel():
-        size = page.select("tile", [1, 2, 3], 2, label=lambda s: f"3 × {s}")
-        causal = page.toggle("causal")
+        size = page.select("tile", [1, 2, 3], 2, label=lambda s: f"3 × {s}", resets=["step"])
+        causal = page.toggle("causal", resets=["step"])
     plain = attention_trace(Q, K, V, causal_mask(6) if causal else None)
     frames, names = [], [*WORDS, t("max"), t("total"), t("output"), t("error")]
     for step in tiled.tiles(Q, K, V, causal, (3, size)):

@@ -82,7 +82,8 @@ def one_run() -> None:
     """Draw one model's attention pattern as it learns a chosen task."""
     view, side = chart_and_controls()
     with side, page.control_panel():
-        task, seed = page.select("task", list(SETUPS)), page.slider("seed", 0, 9, 0, 1)
+        task = page.select("task", list(SETUPS), resets=["step"])
+        seed = page.slider("seed", 0, 9, 0, 1)
     setup = Setup(**SETUPS[task], seed=seed)  # type: ignore[arg-type]
     with view:
         start = st.empty()

@@ -36,7 +36,7 @@ function listen() {
     card.moved = { serial: edit({ [settingsOf(card).slider]: target.value }), value: target.value };
     clearTimeout(sliderTimer);
     if (!heldSlider) sliderTimer = setTimeout(send, SLIDER_PAUSE);
-  });
+  }, { capture: true }); // before Vega redraws, or `restoreSliders` would undo the move
   document.addEventListener("pointerdown", ({ target }) => (heldSlider = target.matches(SLIDER)));
   for (const type of ["pointerup", "pointercancel"]) {
     document.addEventListener(type, () => {

@@ -32,10 +32,14 @@ def next_token_bars(next_tokens: Sequence[tuple[str, float]]) -> Chart:
     return bars(tokens, probabilities, tone="value", texts="{:.1%}".format, largest=0.5)
 
 
-def show(page: Lesson, summary: HeadSummary, layer: int, head: int, query: int | None) -> None:
+def show(
+    page: Lesson, summary: HeadSummary, layer: int, head: int, query: int | None, is_any_off: bool
+) -> None:
     """Draw the close-up of a head. A layer or a head of -1 stands for the average."""
     t, tokens = page.t, summary.tokens
-    page.markdown("one_head" if head >= 0 else "many_heads", layer=layer, head=head)
+    is_one_head = layer >= 0 and head >= 0
+    heading = "one_head" if is_one_head else "across_layers" if head >= 0 else "many_heads"
+    page.markdown(heading, layer=layer, head=head)
     view, side = chart_and_controls()
     with side, page.control_panel():
         look = page.select("view", ["heatmap", "arcs", "sentence"])
@@ -46,6 +50,9 @@ def show(page: Lesson, summary: HeadSummary, layer: int, head: int, query: int |
         if layer >= 0:
             recorded = summary.recording.layer(layer)
             weights = recorded.weights(head) if head >= 0 else recorded.weights().mean(axis=0)
+        elif head >= 0:
+            every_layer = summary.recording.layers.values()
+            weights = np.mean([each.weights(head) for each in every_layer], axis=0)
         weights = regroup(weights, groups)
         row = page.select_word("query", labels, max(groups) if query is None else groups[query])
         column = page.select_word("key", labels, int(weights[row].argmax()))
@@ -53,17 +60,19 @@ def show(page: Lesson, summary: HeadSummary, layer: int, head: int, query: int |
         _draw(page, look, weights, labels, row, column)
     with side:
         page.caption("regrouped" if by_word or hide else "tokens")
+        if is_any_off:
+            page.caption("still_on")
         st.download_button(
-            t("export"),
+            t("export_all_on" if is_any_off else "export"),
             lambda: _export(summary),
-            "attention.npz",
+            "attention-all-heads-on.npz" if is_any_off else "attention.npz",
             icon=":material/download:",
             on_click="ignore",
         )
 
     page.markdown("one_cell")
     i, j = groups.index(row), groups.index(column)
-    if head < 0 or groups.count(row) + groups.count(column) > 2:
+    if not is_one_head or groups.count(row) + groups.count(column) > 2:
         st.info(t("no_cell"))
         return
     trace, (left, right) = recorded.trace(head), st.columns(2)
@@ -75,6 +84,8 @@ def show(page: Lesson, summary: HeadSummary, layer: int, head: int, query: int |
         )
         steps = {step: getattr(trace, step)[i, j] for step in ("scores", "scaled", "weights")}
         page.markdown("blocked" if recorded.causal and j > i else "cell", **steps)
+        if hide and weights[row, column] > 0:
+            page.markdown("rescaled", shown=weights[row, column])
     with right:
         plain = trace.weights[i]
         real = contributions(plain, np.asarray(recorded.value_lengths)[head])
