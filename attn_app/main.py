@@ -35,6 +35,8 @@ def run() -> None:
     # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
     script = f"document.documentElement.lang = '{lang}';"
     script += read_static("page.js") + read_static("reconnect.js")
+    if lang == "ja":
+        script += read_static("streamlit_ja.js")
     st.sidebar.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     current.run()
     _freeze_heap()

@@ -26,6 +26,13 @@ from attn_core.support.arrays import Array
 
 LINE_EMS, LINE_HEIGHT, GAP, CAPTION = 26, 30, 0.4, 18
 TEXT_ON_SHADE = "datum.shade > (luminance(background) < 0.2 ? 0.64 : 0.7) ? background : tone.ink"
+# A narrow cell drops the 0 before the point, and then a decimal if the number is still too long.
+_BARE = "replace({}, /^(−?)0\\./, '$1.')"
+_SHORT, _SHORTER = _BARE.format("datum.text"), _BARE.format("format(datum.tenths, '.1f')")
+CELL_TEXT = (
+    f"cell >= 34 ? datum.text : length({_SHORT}) > (cell < 25 ? 3 : 5) "
+    f"&& test(/\\.\\d\\d$/, datum.text) ? {_SHORTER} : {_SHORT}"
+)
 
 
 def heatmap(
@@ -70,6 +77,7 @@ def heatmap(
         "slot": j + GAP * (j // (every or m)),
         "shade": shade,
         "negative": flat < 0,
+        "tenths": np.nan_to_num(flat, posinf=0, neginf=0).round(1),
         "blocked": is_blocked.ravel(),
         "text": [f"{v:.2f}" if weights else format_number(v) for v in flat.tolist()],
         "row": [rows[a] for a in i.tolist()],
@@ -98,7 +106,7 @@ def heatmap(
         **{
             "n": n,
             "m": float(cells["slot"][-1]) + 1,
-            "margin": left,
+            "roomy_margin": left,
             "head": head,
             "headroom": headroom,
             "strip": strip,
@@ -145,9 +153,9 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
             **box,
             **exprs(stroke="tone.muted", fill="tone.query", fillOpacity="datum.shade"),
         ),
-        layer("cells", "cell >= 23").mark_text(
-            **exprs(x=f"{x} + cell / 2", y=f"{y} + step / 2", fontSize="clamp(cell / 3, 10, 13)"),
-            **exprs(text="cell < 34 ? replace(datum.text, /^(−?)0\\./, '$1.') : datum.text"),
+        layer("cells", "cell >= 14").mark_text(
+            **exprs(x=f"{x} + cell / 2", y=f"{y} + step / 2", text=CELL_TEXT),
+            **exprs(fontSize="cell < 23 ? max(8, cell / 2.2) : clamp(cell / 3, 10, 13)"),
             **exprs(fill=f"datum.blocked && !datum.shade ? tone.muted : {TEXT_ON_SHADE}"),
         ),
         layer("cells", "datum.j == 0").mark_text(
@@ -212,6 +220,8 @@ def _template(with_sentence: bool, axes: tuple[str, str]) -> Spec:
         row_labels,
         whole_cells,
         active=ACTIVE_ROW,
+        # Where the cells would get too small for their numbers, the row labels give way.
+        margin="clamp(width - 23 * m - 2 - 0.3 * headroom, min(roomy_margin, 66), roomy_margin)",
         cell="clamp((width - margin - 2 - headroom * (m > 6 ? 0.3 : 0.6)) / m, 1, 96)",
         left="max(margin, (width - m * cell) / 2)",
         slant="label > cell && headroom > 0",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,21 @@ from attn_app.charts.base import (
     Spec,
     exprs,
     format_number,
+    label_width,
     labelled_rows,
     layer,
     segment,
     template,
     with_params,
 )
+from attn_app.charts.label_layout import label_offsets
 from attn_core.support.arrays import Array
 
-HEIGHT = 300
+HEIGHT, LABEL_LIMIT = 300, 120
+PADDING = (80, 64)  # pixels around the points, across and down
+FRAMES = np.array([(width, HEIGHT) for width in (276, 330, 400, 500, 660)])  # phone to desktop
+
+Floats = tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,11 @@ def vector_plot(groups: Sequence[Points], reach: float | None = None, whole: boo
         return [getattr(group, field) for group in groups for _ in group.labels]
 
     labels = [label for group in groups for label in group.labels]
-    # Labels of points that nearly coincide are stacked.
-    near = (np.abs(xy[:, None] - xy) < size.max() * np.array([0.2, 0.06])).all(axis=-1)
+    tips = xy[np.array(each("shape")) == "arrow"]
+    marks = np.concatenate([xy, *(share * tips for share in (0.7, 0.8, 0.9))])  # and the shafts
+    centred = tuple(map(tuple, (marks - (low + high) / 2).tolist()))
+    widths = np.array([label_width([label], LABEL_LIMIT) for label in labels])
+    offsets = _offsets(centred, tuple(size.tolist()), tuple(widths.tolist()))
     following = np.concatenate([np.roll(group.xy, -1, axis=0)[:, :2] for group in groups])
     table = {
         "x": xy[:, 0],
@@ -59,7 +68,9 @@ def vector_plot(groups: Sequence[Points], reach: float | None = None, whole: boo
         "label": labels,
         "tone": each("tone"),
         "shape": each("shape"),
-        "stack": np.tril(near, -1).sum(axis=1),
+        "dx": offsets[:, 0],
+        "dy": offsets[:, 1],
+        "half": widths / 2,
         "pull": np.concatenate(
             [np.zeros(len(g.labels)) if g.pull is None else g.pull for g in groups]
         ),
@@ -79,6 +90,13 @@ def vector_plot(groups: Sequence[Points], reach: float | None = None, whole: boo
     )
 
 
+@lru_cache(maxsize=256)  # most visitors look at the same few views
+def _offsets(centred: tuple[Floats, ...], size: Floats, widths: Floats) -> Array:
+    units = ((FRAMES - PADDING) / size).min(axis=1)
+    pixels = FRAMES[:, None] / 2 + np.multiply(centred, (1, -1)) * units[:, None, None]
+    return label_offsets(pixels, FRAMES, widths)
+
+
 @cache
 def _template() -> Spec:
     x, y, colour = "x0 + datum.x * unit", "y0 - datum.y * unit", "tone[datum.tone]"
@@ -87,12 +105,18 @@ def _template() -> Spec:
     last = "x0 + datum.to_x * unit", "y0 - datum.to_y * unit"
     neighbour = "x0 + datum.next_x * unit", "y0 - datum.next_y * unit"
     pull = {"stroke": "tone.weight", "strokeWidth": "0.6 + 11 * datum.pull", "opacity": "0.45"}
-    below = "(datum.shape == 'arrow' && datum.y < 0) || datum.stack % 2"
+    # A label that had to move away is tied to its point, by a line to its nearest edge.
+    moved = layer("points", "abs(datum.dx) > datum.half + 8 || abs(datum.dy) > 16")
+    edge = (
+        f"{x} + datum.dx - clamp(datum.dx, -datum.half, datum.half)",
+        f"{y} + datum.dy - clamp(datum.dy, -8, 8)",
+    )
     return template(
         segment(layer("origin"), "0", "y0", "width", "y0", **axis),
         segment(layer("origin"), "x0", "0", "x0", "height", **axis),
         segment(layer("points", "datum.pull > 0"), x, y, *last, **pull),
         segment(layer("points", "datum.joined"), x, y, *neighbour, stroke=colour, opacity="0.5"),
+        segment(moved, x, y, *edge, stroke=colour, opacity="0.6", strokeDash="[2, 2]"),
         segment(arrows, "x0", "y0", x, y, stroke=colour, strokeWidth="3"),
         layer("points")
         .mark_point(filled=True, opacity=1, size=150, **exprs(x=x, y=y, fill=colour))
@@ -106,11 +130,10 @@ def _template() -> Spec:
         layer("points").mark_text(
             fontSize=13,
             fontWeight=600,
-            limit=120,
-            **exprs(x=f"clamp({x}, 40, width - 40)", text="datum.label", fill=colour),
-            **exprs(y=f"{y} + ({below} ? 1 : -1) * (17 + 14 * floor(datum.stack / 2))"),
+            limit=LABEL_LIMIT,
+            **exprs(x=f"{x} + datum.dx", y=f"{y} + datum.dy", text="datum.label", fill=colour),
         ),
-        unit="max(1e-9, min((width - 80) / size_x, (height - 64) / size_y))",
+        unit=f"max(1e-9, min((width - {PADDING[0]}) / size_x, (height - {PADDING[1]}) / size_y))",
         x0="width / 2 - mid_x * unit",
         y0="height / 2 + mid_y * unit",
     )

@@ -37,8 +37,7 @@ page.markdown("steps")
 @page.fragment
 def steps() -> None:
     """Draw the four stages of multi-head attention, for a chosen number of heads."""
-    with st.container(key="side-first"):  # on a phone, four charts would hide the controls
-        view, side = chart_and_controls()
+    view, side = chart_and_controls()
     with side, page.control_panel():
         n_heads = page.select("heads", [1, 2, 4], 2, resets=["shared"])
         key_heads = page.select("shared", [h for h in (1, 2, 4) if h <= n_heads], n_heads)

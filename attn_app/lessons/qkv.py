@@ -74,7 +74,7 @@ def projections() -> None:
         notes = [t(f"data.{note}")]
         if d_k > 2:
             notes.append(t("flattened", d_k=d_k))
-        st.caption(" ".join(notes))
+        st.caption("\n\n".join(notes))
     with st.grid(3, min_column_width=250):
         for name, tone in zip("QKV", MATRICES.values(), strict=True):
             chart = heatmap(getattr(trace, name), words, axes, tone=tone)

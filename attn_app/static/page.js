@@ -11,4 +11,11 @@ if (!history.pushState.keepsPage) {
   new MutationObserver(() => {
     for (const box of document.querySelectorAll(":is(pre, .katex-display):not([tabindex])")) box.tabIndex = 0;
   }).observe(document.body, { childList: true, subtree: true });
+
+  // On a narrow screen the menu lies over the page, and Streamlit leaves it open after a choice.
+  document.addEventListener("click", ({ target }) => {
+    if (!target.closest('[data-testid="stSidebarNavLink"]') || innerWidth > 768) return;
+    const close = '[data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button';
+    setTimeout(() => document.querySelector(close)?.click());
+  });
 }

@@ -54,8 +54,9 @@ def show(
             every_layer = summary.recording.layers.values()
             weights = np.mean([each.weights(head) for each in every_layer], axis=0)
         weights = regroup(weights, groups)
-        row = page.select_word("query", labels, max(groups) if query is None else groups[query])
-        column = page.select_word("key", labels, int(weights[row].argmax()))
+        words = [groups[at] for at in _word_tokens(tokens)]
+        row = page.select_word("query", labels, words[-1] if query is None else groups[query])
+        column = page.select_word("key", labels, words[int(weights[row, words].argmax())])
     with view:
         _draw(page, look, weights, labels, row, column)
     with side:
@@ -96,6 +97,13 @@ def show(
         shares = [share[key] for key in top for share in (plain, real)]
         page.figure("values", bars(names, shares, tone=["weight", "value"] * len(top), largest=1))
         page.markdown("values")
+
+
+def _word_tokens(tokens: Tokens) -> list[int]:
+    """Return the places of the tokens to open on: words or, in a text without any, its signs."""
+    typed = [at for at, special in enumerate(tokens.special) if not special]
+    words = [at for at in typed if regex.search(r"[\p{L}\p{Nd}]", tokens.labels[at])]
+    return words or typed or [0]
 
 
 def _groups(tokens: Tokens, by_word: bool, hide: bool) -> tuple[list[int], list[str]]:

@@ -154,3 +154,12 @@ def test_the_cache_lesson_fills_as_many_cells_as_it_counts(cache, line):
 def test_the_glossary_finds_a_term_however_it_is_typed(text, term):
     found = prose(visit("glossary", "ja", text=text))
     assert f"| **{term}** |" in found and "**residue**" not in found
+
+
+@pytest.mark.parametrize("query", [{}, {"words": "true"}, {"layer": "2", "head": "5"}])
+def test_the_explorer_opens_an_own_text_on_words(minilm, query):
+    app = visit("explorer", text="Dogs chase cats.", **query)
+    chosen = {
+        box.label: box.options[box.index].split(". ")[1].lower() for box in app.selectbox[-2:]
+    }
+    assert chosen["Query"] == "cats" and chosen["Key"] in ("dogs", "chase", "cats")

@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+from itertools import combinations, pairwise
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -307,3 +309,51 @@ def test_a_lesson_leads_to_its_notebook(open_page):
     released = ASSIGNMENTS["02_masking"].student_notebook("ja")
     assert json.loads(notebook.value.path().read_bytes()) == json.loads(released.read_bytes())
     assert query(page) == {"lang": "ja", "assignment": "02_masking"}
+
+
+def boxes(locator):
+    return locator.evaluate_all("(all) => all.map((e) => e.getBoundingClientRect().toJSON())")
+
+
+def overlap(a, b):
+    across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+    return min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) > 2
+
+
+def test_on_a_phone_the_menu_closes_and_the_sliders_are_beside_their_chart(open_page):
+    page = open_page("glossary?lang=en", 360, has_touch=True)
+    page.get_by_test_id("stExpandSidebarButton").tap()
+    page.locator('[data-testid="stSidebarNavLink"][href*="library"]').tap()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
+    expect(figure(page, "weights").locator("svg.marks")).to_be_visible()
+    settle(page)
+    chart, last = boxes(figure(page, "weights"))[0], boxes(page.get_by_test_id("stSlider"))[-1]
+    assert 0 < last["bottom"] - chart["top"] < 640
+
+
+def test_on_a_phone_a_long_sentence_keeps_its_numbers_and_hints_keep_off_the_text(open_page):
+    text = "The quick brown foxes jumped over thirteen lazy dogs today"
+    page = open_page(f"masks?lang=ja&mask=both&text={text}", 360)
+    for key in ("weights", "scores"):
+        numbers = figure(page, key).locator("svg text").filter(has_text=re.compile(r"\d"))
+        expect(numbers).to_have_count(12 * 12)
+        assert not any(overlap(a, b) for a, b in pairwise(boxes(numbers)))
+    box = page.get_by_test_id("stTextInput").locator("input")
+    box.press("x")
+    hint = page.get_by_test_id("InputInstructions")
+    expect(hint.locator('[data-ja="Enter で反映"]')).to_have_css("font-size", "0px")
+    assert not overlap(*boxes(box), *boxes(hint))
+
+
+def test_streamlits_own_labels_follow_the_language(open_page):
+    page = open_page("glossary?lang=ja")
+    menu = page.get_by_test_id("stMainMenuButton")
+    expect(menu).to_have_attribute("aria-label", "メニュー")
+    page.locator(".st-key-language").get_by_text("English").click()
+    expect(menu).to_have_attribute("aria-label", "Main menu")
+
+
+def test_the_labels_of_random_vectors_keep_apart(open_page):
+    labels = figure(open_page("qkv?lang=en&preset=projections", 360), "space").locator("svg text")
+    expect(labels).to_have_count(8)
+    assert not any(overlap(a, b) for a, b in combinations(boxes(labels), 2))
