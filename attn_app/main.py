@@ -1,5 +1,6 @@
 """What surrounds every page: settings, style and navigation."""
 
+import copy
 import gc
 from functools import cache
 from pathlib import Path
@@ -8,6 +9,7 @@ import streamlit as st
 
 from attn_app import preload, settings
 from attn_app.inference.memory import share_one_heap
+from attn_app.streamlit_adapter import send_in_batches
 from attn_app.ui import link_state
 from attn_app.ui.page_text import translator
 from attn_app.ui.static_files import read_static
@@ -15,6 +17,7 @@ from attn_course.catalog import PAGES
 
 # Here, because Python makes every other thread that imports this module wait for it.
 preload.import_everything()
+send_in_batches()
 
 
 def run() -> None:
@@ -24,9 +27,9 @@ def run() -> None:
     st.logo(read_static("logo.svg"), icon_image=read_static("icon.svg"), size="large")
     st.html(f"<style>{read_static('style.css')}</style>")
 
-    if st.session_state.get("pages_lang") != lang:  # making them costs more than a small lesson
-        st.session_state.pages, st.session_state.pages_lang = _pages(lang), lang
-    pages = st.session_state.pages
+    # Making them costs more than a small lesson. Each run has copies, which Streamlit marks.
+    shared = _pages(lang, settings.is_graded())
+    pages = st.session_state.pages = {name: copy.copy(page) for name, page in shared.items()}
     sections: dict[str, list[st.Page]] = {}
     for name, page in PAGES.items():
         sections.setdefault(translator(lang)(f"sections.{page.section}"), []).append(pages[name])
@@ -42,7 +45,8 @@ def run() -> None:
     _freeze_heap()
 
 
-def _pages(lang: str) -> dict[str, st.Page]:
+@cache
+def _pages(lang: str, is_graded: bool) -> dict[str, st.Page]:
     return {
         name: st.Page(
             page_script(name),
@@ -50,7 +54,7 @@ def _pages(lang: str) -> dict[str, st.Page]:
             icon=f":material/{page.icon}:",
             url_path=name,
             default=name == "start",
-            visibility="hidden" if name == "practice" and settings.is_graded() else "visible",
+            visibility="hidden" if name == "practice" and is_graded else "visible",
         )
         for name, page in PAGES.items()
     }

@@ -71,6 +71,7 @@ async def main(port: int, pid: int, learners: int, seconds: int) -> None:
     for name in FOUNDATIONS:  # templates are built on the first visit
         await (visitor := await Visitor.arrive(port, name)).press("guess-a")
         await visitor.leave()
+    server_cpu = -sum(psutil.Process(pid).cpu_times()[:2])
     end, waits, memory = time.monotonic() + seconds, list[float](), []
     jobs = [learn(port, number, end, waits) for number in range(learners)]
     extras = {"--training": train, "--models": run_models}
@@ -81,8 +82,10 @@ async def main(port: int, pid: int, learners: int, seconds: int) -> None:
         await asyncio.sleep(seconds / 10)
         memory.append(round(psutil.Process(pid).memory_info().rss / 1e6))
     await crowd
+    server_cpu += sum(psutil.Process(pid).cpu_times()[:2])
     median, p95 = 1000 * np.percentile(waits, [50, 95])
     print(f"{learners} learners, {len(waits)} moves: median {median:.0f} ms, p95 {p95:.0f} ms")
+    print(f"server CPU {1000 * server_cpu / len(waits):.1f} ms a move, arrivals included")
     print(f"peak {peak_megabytes(pid):.0f} MB; over time {memory}")
 
 

@@ -71,20 +71,33 @@ def all_words() -> None:
 
 page.formula_and_code(scaled_dot_product_attention)
 
-page.markdown("uses")
-with st.grid(4, border=True, min_column_width=200):
-    for use in ("text", "images", "speech", "proteins"):
-        with st.container():
-            page.markdown(f"use.{use}")
-            page.link("explorer" if use == "text" else use, t("try_it"), "arrow_forward")
-page.finish()
 
-page.markdown("route")
-with st.container(key="route", gap="xsmall"):
-    for section, group in groupby(list(PAGES.values())[1:], lambda each: each.section):
-        st.markdown(f"### {t(f'sections.{section}')}")
-        with st.grid(3):
-            for name in (each.name for each in group):
-                if name != "practice" or not settings.is_graded():
-                    its = translator(t.lang, name)
-                    page.link(name, f"**{t(f'pages.{name}')}** {its('summary')}", width="stretch")
+def uses() -> None:
+    """Draw a card for each kind of input that attention is used on."""
+    page.markdown("uses")
+    with st.grid(4, border=True, min_column_width=200):
+        for use in ("text", "images", "speech", "proteins"):
+            with st.container():
+                page.markdown(f"use.{use}")
+                page.link("explorer" if use == "text" else use, t("try_it"), "arrow_forward")
+
+
+def route() -> None:
+    """Draw a link to every other page."""
+    page.markdown("route")
+    with st.container(key="route", gap="xsmall"):
+        for section, group in groupby(list(PAGES.values())[1:], lambda each: each.section):
+            st.markdown(f"### {t(f'sections.{section}')}")
+            with st.grid(3):
+                for name in (each.name for each in group):
+                    if name != "practice" or not is_graded:
+                        its = translator(t.lang, name)
+                        page.link(
+                            name, f"**{t(f'pages.{name}')}** {its('summary')}", width="stretch"
+                        )
+
+
+is_graded = settings.is_graded()
+page.fixed(uses)
+page.finish()
+page.fixed(route, is_graded)

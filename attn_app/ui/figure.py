@@ -18,6 +18,7 @@ from attn_app.charts import Chart, NumberRows
 from attn_app.charts.base import QUANTITY
 from attn_app.streamlit_adapter import Container
 from attn_app.ui import link_state
+from attn_app.ui.shared_drawings import draw_shared
 from attn_app.ui.static_files import read_static
 from attn_course.files.spreadsheets import escape_formula
 from attn_course.translation import Translator
@@ -62,12 +63,20 @@ def figure(
     settings = {"key": key, "title": plain, "file": file, **controls}
     if chart.slider:
         settings["received"] = str(link_state.received("figures"))
-    with st.container(border=True, key=f"figure-{key}", gap="xsmall"):
-        st.markdown(f"{_tools(settings, show_numbers, t)} **{title}**", unsafe_allow_html=True)
-        st.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt)
-        request = link_state.get(f"csv_{key}")
-        if show_numbers or request:
-            table = _numbers(chart, plain, controls.get("value"))
+    heading = f"{_tools(settings, show_numbers, t)} **{title}**"
+
+    def card() -> Container:
+        box = st.container(border=True, key=f"figure-{key}", gap="xsmall")
+        box.markdown(heading, unsafe_allow_html=True)
+        box.vega_lite_chart(spec=_with_data(chart), width="stretch", alt=alt)
+        return box
+
+    request = link_state.get(f"csv_{key}")
+    if not show_numbers and not request:
+        draw_shared((key, heading, alt, chart.spec, chart.data), card)
+        return
+    with card():
+        table = _numbers(chart, plain, controls.get("value"))
         if show_numbers:
             st.html(as_html(table, plain))
         if request:

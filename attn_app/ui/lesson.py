@@ -16,6 +16,7 @@ from attn_app.ui import link_state
 from attn_app.ui.controls import Controls
 from attn_app.ui.figure import figure, listen_to_figures
 from attn_app.ui.page_text import translator
+from attn_app.ui.shared_drawings import draw_shared
 from attn_core.support.arrays import Array
 from attn_course.catalog import PAGES
 from attn_course.judge import EXERCISES
@@ -39,9 +40,16 @@ class Lesson(Controls):
         self._first_to_reset = 0
         link_state.open_page(name)
         self._top_bar()
+        self.fixed(self._heading)
+        self._notice, self._is_drawn = st.empty(), False
+
+    def fixed(self, draw: Callable[[], None], *depends_on: object) -> None:
+        """Draw a part without controls or charts, which is the same for everyone in a language."""
+        draw_shared((self.name, self.t.lang, draw.__qualname__, depends_on), draw)
+
+    def _heading(self) -> None:
         st.title(self.t("title"), anchor=False)
         st.container(key="question").markdown(self.t("question"))
-        self._notice, self._is_drawn = st.empty(), False
 
     def _top_bar(self) -> None:
         section = PAGES[self.name].section
@@ -65,11 +73,13 @@ class Lesson(Controls):
 
     def markdown(self, key: str, /, **values: object) -> None:
         """Show a passage of the page's text, filled in with `values`."""
-        st.markdown(self.t(key, **values))
+        text = self.t(key, **values)
+        draw_shared(("markdown", text), lambda: st.markdown(text))
 
     def caption(self, key: str, /, **values: object) -> None:
         """Show a passage in small print."""
-        st.caption(self.t(key, **values))
+        text = self.t(key, **values)
+        draw_shared(("caption", text), lambda: st.caption(text))
 
     def figure(
         self, key: str, chart: Chart, click_sets: tuple[str, ...] = (), **values: object
@@ -210,10 +220,20 @@ class Lesson(Controls):
 
         Those `inside_model` run only with the live model, and the page says so.
         """
+        is_graded = settings.is_graded()
+        names = [[function.__name__ for function in group] for group in (functions, inside_model)]
+        self.fixed(lambda: self._source(functions, inside_model, is_graded), names, is_graded)
+
+    def _source(
+        self,
+        functions: Sequence[Callable[..., Any]],
+        inside_model: Sequence[Callable[..., Any]],
+        is_graded: bool,
+    ) -> None:
         st.markdown(f"## {self.t('under_the_hood')}")
         left, right = st.columns([8, 15], gap="medium")
         left.markdown(self.t("formula"))
-        hidden = {*EXERCISES, *NEAR_ANSWERS} if settings.is_graded() else set()
+        hidden = {*EXERCISES, *NEAR_ANSWERS} if is_graded else set()
         functions = (*inside_model, *functions)
         if shown := [function for function in functions if function.__name__ not in hidden]:
             right.code("\n\n".join(map(source_of, shown)))
@@ -227,26 +247,29 @@ class Lesson(Controls):
     def finish(self) -> None:
         """Show the takeaway and any notice about the link, and write the controls to the URL."""
         self._close_panel()
-        page, names = PAGES[self.name], list(PAGES)
-        if page.section != "coursework":
-            with st.container(key="takeaway"):
-                st.markdown(f"## {self.t('takeaway_heading')}\n{self.t('takeaway')}")
-                following = names[names.index(self.name) + 1]
-                with st.container(horizontal=True):
-                    if page.assignment:
-                        practice = self.t(
-                            "practise", title=self.t(f"assignments.{page.assignment}.title")
-                        )
-                        self.link("exercises", practice, assignment=page.assignment)
-                    else:
-                        self.link("exercises", self.t("practise_later"))
-                    title = self.t(f"pages.{following}")
-                    self.link(following, self.t("next", title=title), "arrow_forward")
+        if PAGES[self.name].section != "coursework":
+            self.fixed(self._takeaway)
         if self.rejected:
             names = [f"`{name}`" for name in self.rejected]
             self._notice.warning(self.t("notice.link", names=", ".join(names)))
         link_state.publish({name: self.changed.get(name) for name in self.names})
         self._is_drawn = True
+
+    def _takeaway(self) -> None:
+        page, names = PAGES[self.name], list(PAGES)
+        with st.container(key="takeaway"):
+            st.markdown(f"## {self.t('takeaway_heading')}\n{self.t('takeaway')}")
+            following = names[names.index(self.name) + 1]
+            with st.container(horizontal=True):
+                if page.assignment:
+                    practice = self.t(
+                        "practise", title=self.t(f"assignments.{page.assignment}.title")
+                    )
+                    self.link("exercises", practice, assignment=page.assignment)
+                else:
+                    self.link("exercises", self.t("practise_later"))
+                title = self.t(f"pages.{following}")
+                self.link(following, self.t("next", title=title), "arrow_forward")
 
     def link(
         self,

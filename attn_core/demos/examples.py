@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -107,14 +108,18 @@ def cat_on_mat(strength: float = 10) -> HeadInput:
 MASK_SENTENCE = ("I", "love", "deep", "learning", "!")
 
 
+@lru_cache(maxsize=512)  # seeding a generator takes longer than the attention that follows
+def _random_word(token: str) -> Array:
+    if token in MASK_SENTENCE:
+        table = np.random.RandomState(42).randn(3, len(MASK_SENTENCE), 8)
+        return table[:, MASK_SENTENCE.index(token)]
+    seed = zlib.crc32(token.encode(errors="replace"))
+    return np.random.default_rng(seed).normal(size=(3, 8))
+
+
 def random_words(tokens: Sequence[str]) -> HeadInput:
     """Return a random query, key and value for each word, always the same for the same word."""
-    table = np.random.RandomState(42).randn(3, len(MASK_SENTENCE), 8)
     vectors = np.empty((3, len(tokens), 8))
     for position, token in enumerate(tokens):
-        if token in MASK_SENTENCE:
-            vectors[:, position] = table[:, MASK_SENTENCE.index(token)]
-        else:
-            seed = zlib.crc32(token.encode(errors="replace"))
-            vectors[:, position] = np.random.default_rng(seed).normal(size=(3, 8))
+        vectors[:, position] = _random_word(token)
     return HeadInput(tuple(tokens), tuple(tokens), *vectors)
