@@ -39,9 +39,9 @@ def unload() -> None:
 
 
 @contextmanager
-def turn_without_model() -> Iterator[None]:
+def turn_without_model(check: work_queue.Check) -> Iterator[None]:
     """Take a queue turn with no model loaded, for work that needs that memory."""
-    with work_queue.turn():
+    with work_queue.turn(check):
         unload()
         try:
             yield

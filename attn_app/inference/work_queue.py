@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from attn_app.inference.memory import release_memory
-from attn_app.streamlit_adapter import stop_if_abandoned
 
 MAX_WAITING = 40
 CHECK_SECONDS = 0.25  # how often a waiting thread asks whether its visitor is still there
@@ -23,6 +22,7 @@ class Cacheable(Protocol):
 
 
 Result = TypeVar("Result", bound=Cacheable)
+Check = Callable[[], None]  # raises if the work is no longer wanted
 
 
 class QueueFull(Exception):
@@ -50,10 +50,10 @@ def forget(key: Hashable) -> None:
 
 
 @contextmanager
-def turn() -> Iterator[None]:
+def turn(check: Check = lambda: None) -> Iterator[None]:
     """Wait until no other heavy work runs, which leaves a core for everyone's reruns.
 
-    Turns come in order of arrival. A visitor who leaves, or asks for something else, drops out.
+    Turns come in order of arrival. `check` is called while waiting, and raises to drop out.
     """
     ticket = object()
     with _line_moved:
@@ -65,7 +65,7 @@ def turn() -> Iterator[None]:
         while not is_first:
             with _line_moved:
                 is_first = _line_moved.wait_for(lambda: _line[0] is ticket, CHECK_SECONDS)
-            stop_if_abandoned()
+            check()
         yield
     finally:
         with _line_moved:
@@ -73,9 +73,9 @@ def turn() -> Iterator[None]:
             _line_moved.notify_all()
 
 
-def compute(key: Hashable, work: Callable[[], Result]) -> Result:
+def compute(key: Hashable, work: Callable[[], Result], check: Check = lambda: None) -> Result:
     """Run `work` in its turn and cache the result. Callers with the same key share one run."""
-    with turn():
+    with turn(check):
         result: Result | None = cached(key)
         if result is None:
             result = work()

@@ -11,6 +11,7 @@ from attn_app.charts import Series, lines, patch_attention, patch_attention_by_h
 from attn_app.inference import models, samples
 from attn_app.inference.recording import load_recording
 from attn_app.media.photo import read_photo
+from attn_app.streamlit_adapter import stop_if_abandoned
 from attn_app.ui import model_requests, uploads
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core import scaled_dot_product_attention
@@ -25,7 +26,7 @@ with side, page.control_panel():
     source = page.select("photo", [*samples.PHOTOS, "own"], resets=["row", "column"])
     own, sample = None, "cat" if source == "own" else source
     if source == "own":
-        read = partial(read_photo, turn=models.turn_without_model)
+        read = partial(read_photo, turn=partial(models.turn_without_model, stop_if_abandoned))
         own = uploads.file_uploader("photo", read, t, ["row", "column"], "image")
     photo = model_requests.photo_input(sample, own)
     with st.container(horizontal=True, wrap=False):

@@ -15,6 +15,7 @@ from PIL import Image
 from attn_app.inference import downloads, models, recorders, samples, work_queue
 from attn_app.inference.recording import Recording, load_recording
 from attn_app.inference.work_queue import Result
+from attn_app.streamlit_adapter import stop_if_abandoned
 from attn_app.ui import model_download
 from attn_app.ui.head_summary import HeadSummary
 from attn_core.pretrained import ModelError
@@ -37,7 +38,9 @@ def run_model(
         if not model_download.ensure(spec, t, key):
             return None
         with st.spinner(t("model.running"), show_time=True):
-            return work_queue.compute((spec, cache_key), lambda: work(models.shared_model(spec)))
+            return work_queue.compute(
+                (spec, cache_key), lambda: work(models.shared_model(spec)), stop_if_abandoned
+            )
     except work_queue.QueueFull:
         st.warning(t("model.busy"))
     except ModelError as error:

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import streamlit as st
 
 from attn_app.inference import work_queue
+from attn_app.streamlit_adapter import stop_if_abandoned
 from attn_course.translation import Translator
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ def run(key: Hashable, work: Callable[[], T], t: Translator) -> T | None:
     try:
         if result is None:
             with st.spinner(t("working"), show_time=True):
-                result = work_queue.compute(key, lambda: _Result(work()))
+                result = work_queue.compute(key, lambda: _Result(work()), stop_if_abandoned)
     except work_queue.QueueFull:
         st.warning(t("model.busy"))
         return None

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import tomllib
+from collections import OrderedDict
 from types import SimpleNamespace
 
 import pytest
@@ -82,14 +83,14 @@ def wait_until(condition):
 
 
 def queueing_page(visitor, context_of):
-    from attn_app.inference import work_queue
+    from attn_app.ui import slow_work
 
     visitor.requests = context_of().script_requests
-    with work_queue.turn():
-        visitor.served.append(visitor.name)
+    slow_work.run(visitor.name, lambda: visitor.served.append(visitor.name), str)
 
 
-def test_the_queue_drops_those_who_left_and_serves_the_rest_in_order():
+def test_the_queue_drops_those_who_left_and_serves_the_rest_in_order(monkeypatch):
+    monkeypatch.setattr(work_queue, "_results", OrderedDict())
     served, visitors = [], []
     with work_queue.turn():
         for name in range(5):
