@@ -9,7 +9,7 @@ import streamlit as st
 
 from attn_app import preload, settings
 from attn_app.inference.memory import share_one_heap
-from attn_app.streamlit_adapter import send_in_batches
+from attn_app.streamlit_adapter import build_theme_once, send_in_batches
 from attn_app.ui import link_state
 from attn_app.ui.page_text import translator
 from attn_app.ui.static_files import read_static
@@ -18,6 +18,7 @@ from attn_course.catalog import PAGES
 # Here, because Python makes every other thread that imports this module wait for it.
 preload.import_everything()
 send_in_batches()
+build_theme_once()
 
 
 def run() -> None:

@@ -5,12 +5,15 @@ tests/app/test_streamlit_adapter.py fails on a new version of Streamlit, and say
 
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.proto.NewSession_pb2 import CustomThemeConfig
+from streamlit.runtime import app_session
 from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.scriptrunner import ScriptRunnerEvent, get_script_run_ctx
 from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState
@@ -134,3 +137,19 @@ def _hold_event(session: AppSession, sender: Any, event: ScriptRunnerEvent, **de
     elif not batch.has_timer:
         batch.has_timer = True
         session._call_soon_on_event_loop(deliver_later)
+
+
+def build_theme_once() -> None:
+    """Reuse the theme that opens every rerun. A change to it then needs a restart."""
+    build = app_session._populate_theme_msg
+
+    @cache
+    def theme(section: str) -> CustomThemeConfig:
+        build(built := CustomThemeConfig(), section)
+        return built
+
+    def fill(msg: CustomThemeConfig, section: str = "theme") -> None:
+        if theme(section).ByteSize():  # the browser tells an empty section from an absent one
+            msg.MergeFrom(theme(section))
+
+    app_session._populate_theme_msg = fill

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from attn_app.streamlit_adapter import Drawing, next_place, record, replay
 
-CACHE_BYTES = 16 * 2**20
+CACHE_BYTES = 12 * 2**20
 LARGEST_BYTES = 2**18
 ENTRY_BYTES = 400  # what Python needs to hold an entry, besides its key and messages
 

@@ -40,8 +40,9 @@ def score_variance(d_k: int, pairs: int = 2000, seed: int = 0) -> tuple[float, f
     >>> [round(variance) for variance in score_variance(4)]
     [4, 1]
     """
-    q, k = np.random.default_rng(seed).normal(size=(2, pairs, d_k))
-    scores = (q * k).sum(axis=-1)
+    rng = np.random.default_rng(seed)
+    queries = rng.normal(size=(pairs, d_k))
+    scores = np.array([q @ rng.normal(size=d_k) for q in queries])  # one key at a time, for memory
     return float(scores.var()), float((scores / d_k**0.5).var())
 
 
