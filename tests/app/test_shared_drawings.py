@@ -4,6 +4,8 @@ from collections import OrderedDict
 from types import SimpleNamespace
 
 import pytest
+from streamlit.proto.NewSession_pb2 import NewSession
+from streamlit.runtime import app_session
 from streamlit.runtime.scriptrunner import ScriptRunnerEvent as Event
 from streamlit.testing.v1 import AppTest
 
@@ -84,3 +86,21 @@ def test_messages_wait_for_the_end_of_a_run_or_for_a_timer():
     for callback in soon:
         callback()
     assert handled == [0, 1, 2, 3, 4] and len(later) == 1
+
+
+def test_the_theme_is_built_once_and_unset_sections_stay_absent(monkeypatch):
+    built = []
+
+    def build(msg, section):
+        built.append(section)
+        if section == "theme.dark":
+            msg.primary_color = "#b39aff"
+
+    monkeypatch.setattr(app_session, "_populate_theme_msg", build)
+    streamlit_adapter.build_theme_once()
+    for _ in range(2):
+        theme = NewSession().custom_theme
+        app_session._populate_theme_msg(theme.dark, "theme.dark")
+        app_session._populate_theme_msg(theme.sidebar, "theme.sidebar")
+        assert theme.dark.primary_color == "#b39aff" and not theme.HasField("sidebar")
+    assert built == ["theme.dark", "theme.sidebar"]
