@@ -1,14 +1,17 @@
 """A real server and a real browser. Run as a module, it takes the README's screenshots."""
 
+import asyncio
 import io
 import os
 import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
-from contextlib import contextmanager, suppress
+from collections import deque
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from PIL import Image, ImageOps
@@ -49,6 +52,67 @@ def dashboard(command=STREAMLIT, cwd=ROOT, env=None):
     port = free_port()
     options = [f"--server.port={port}", "--server.address=127.0.0.1", "--server.headless=true"]
     return listening([*command, *options], port, cwd, env)
+
+
+class SlowLine:
+    """A relay to a local server that delays the page's live connection, but not its files."""
+
+    def __init__(self, server_url, round_trip):
+        self.round_trip, self.in_flight, self.last_traffic = round_trip, 0, 0.0
+        self._server_port, port = int(server_url.rpartition(":")[2]), free_port()
+        self.url, self._port = f"http://127.0.0.1:{port}", port
+
+    def __enter__(self):
+        ready = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=(self._serve(ready),))
+        self._thread.start()
+        assert ready.wait(30)
+        return self
+
+    def __exit__(self, *_):
+        self._loop.call_soon_threadsafe(self._stop.set)
+        self._thread.join()
+
+    def is_quiet(self):
+        """Tell whether nothing is on its way, and nothing has been for a moment."""
+        return not self.in_flight and time.monotonic() - self.last_traffic > 0.25
+
+    async def _serve(self, ready):
+        self._loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
+        server = await asyncio.start_server(self._connect, "127.0.0.1", self._port)
+        ready.set()
+        await self._stop.wait()
+        server.close()
+
+    async def _connect(self, from_browser, to_browser):
+        with suppress(OSError, EOFError, asyncio.CancelledError), closing(to_browser):
+            request = await from_browser.readuntil(b"\r\n\r\n")
+            from_server, to_server = await asyncio.open_connection("127.0.0.1", self._server_port)
+            with closing(to_server):
+                to_server.write(request)
+                is_live = b"/_stcore/stream" in request
+                await asyncio.gather(
+                    self._carry(from_browser, to_server, is_live),
+                    self._carry(from_server, to_browser, is_live),
+                )
+
+    async def _carry(self, source, sink, is_live):
+        waiting = deque()
+
+        def deliver():
+            self.in_flight, self.last_traffic = self.in_flight - 1, time.monotonic()
+            data = waiting.popleft()
+            if not sink.is_closing():
+                sink.write(data)
+
+        with closing(sink):
+            while data := await source.read(2**16):
+                if is_live:
+                    self.in_flight += 1
+                    waiting.append(data)
+                    self._loop.call_later(self.round_trip / 2, deliver)
+                else:
+                    sink.write(data)
 
 
 @contextmanager
