@@ -76,11 +76,11 @@ def figure(
         draw_shared((key, heading, alt, chart.spec, chart.data), card)
         return
     with card():
-        table = _numbers(chart, plain, controls.get("value"))
+        table = _numbers_on_show(chart, plain, controls.get("value"))
         if show_numbers:
             st.html(as_html(table, plain))
         if request:
-            text = as_csv(table).decode()
+            text = as_csv(_named(table, plain)).decode()
             _script(
                 key=f"script-csv-{key}",
                 data={"csv": text, "name": f"{file}.csv", "request": request},
@@ -94,7 +94,7 @@ def plain_title(title: str) -> str:
     >>> plain_title(":orange[$Q = XW_Q$] (3 × 2)")
     'Q = XW_Q (3 × 2)'
     """
-    return re.sub(r":[a-z]+\[(.*?)\]", r"\1", title).replace("$", "")
+    return re.sub(r":[a-z]+\[(.*?)\]", r"\1", title).replace("$", "").replace("^\\top", "ᵀ")
 
 
 def _script(**arguments: Any) -> None:
@@ -114,17 +114,22 @@ def _tools(settings: Mapping[str, str], show_numbers: bool, t: Translator) -> st
     return f'<span class="figure-tools" {data}>{"".join(buttons)}</span>'
 
 
-def _numbers(chart: Chart, title: str, slider_value: str | None) -> NumberRows:
-    """Return the numbers that are on show, under a header that says what they are."""
+def _numbers_on_show(chart: Chart, title: str, slider_value: str | None) -> NumberRows:
+    """Return the numbers that are on show, which for a chart with a slider are one frame's."""
     header, *rows = chart.numbers()
     if slider_value is not None:
         rows = [row for row in rows if row[0] == float(slider_value)]
-    header = list(header)
     if header[-1] == QUANTITY:
-        header[-1] = title
-    elif "" in header:
-        header[header.index("")] = title
+        header = [*header[:-1], title]
     return [header, *rows]
+
+
+def _named(table: NumberRows, title: str) -> NumberRows:
+    """Put the title in a header's empty corner, unless a column has it already."""
+    header = list(table[0])
+    if title not in header and "" in header:
+        header[header.index("")] = title
+    return [header, *table[1:]]
 
 
 def draw_preview(place: Container, chart: Chart, alt: str) -> None:
