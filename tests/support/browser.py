@@ -127,6 +127,15 @@ def chromium():
         browser.close()
 
 
+def try_websocket(address):
+    """Connect, or return None if nothing is ready there. Imported late, as Playwright is."""
+    from websockets.exceptions import InvalidHandshake
+    from websockets.sync.client import connect
+
+    with suppress(OSError, InvalidHandshake):
+        return connect(address, proxy=None)
+
+
 def expect(*args, **kwargs):
     """Call Playwright's `expect`, imported late so that tests are collected without Playwright."""
     from playwright import sync_api

@@ -5,13 +5,10 @@ import os
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 
-from websockets.exceptions import InvalidHandshake
-from websockets.sync.client import connect
-
-from tests.support.browser import free_port
+from tests.support.browser import free_port, try_websocket
 
 NAMES = (os.environ.get("FIREFOX", "firefox-esr"), "firefox")
 FIREFOX = next(filter(None, map(shutil.which, NAMES)), None)
@@ -118,8 +115,7 @@ def firefox(folder):
         while connection is None:
             assert process.poll() is None, "Firefox ended at once"
             time.sleep(0.1)
-            with suppress(OSError, InvalidHandshake):
-                connection = connect(f"ws://127.0.0.1:{port}/session", proxy=None)
+            connection = try_websocket(f"ws://127.0.0.1:{port}/session")
         with connection:
             yield Tab(connection)
     finally:
