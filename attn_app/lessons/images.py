@@ -27,7 +27,9 @@ with side, page.control_panel():
     own, sample = None, "cat" if source == "own" else source
     if source == "own":
         read = partial(read_photo, turn=partial(models.turn_without_model, stop_if_abandoned))
-        own = uploads.file_uploader("photo", read, t, ["row", "column"], "image")
+        own = uploads.file_uploader(
+            "photo", read, t, ["row", "column"], ["image", ".heic", ".heif"]
+        )
     photo = model_requests.photo_input(sample, own)
     with st.container(horizontal=True, wrap=False):
         layer = page.select(

@@ -65,7 +65,7 @@ with side, page.control_panel():
     own, spoken, sample = None, "auto", default if source == "own" else source
     if source == "own":
         own = uploads.file_uploader(
-            "sound", audio.read_audio, t, ["moment", "start"], "audio", True
+            "sound", audio.read_audio, t, ["moment", "start"], ["audio", ".m4a"], True
         )
         spoken = page.select("spoken", ["auto", "en", "ja"], resets=["start"])
     clip = model_requests.sound_input(sample, own, None if spoken == "auto" else spoken)

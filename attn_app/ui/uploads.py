@@ -19,13 +19,14 @@ def file_uploader(
     read: Callable[[bytes], T],
     t: Translator,
     resets: Sequence[str],
-    kinds: str | None = None,
+    kinds: Sequence[str] | None = None,
     record: bool = False,
 ) -> T | None:
     """Show an uploader, and return what `read` made of the last usable file.
 
     The result belongs to this visitor's session alone. `resets` names the controls that point into
-    it. `record` adds a microphone.
+    it. `record` adds a microphone. `kinds` are what the chooser offers: a category such as "image",
+    and the endings that some systems do not count in it.
     """
     state = st.session_state.setdefault(f"own-{name}", {"uploads": 0})
     key = f"upload-{name}-{state['uploads']}"
