@@ -10,7 +10,7 @@ import streamlit as st
 from attn_app import preload, settings
 from attn_app.inference.memory import share_one_heap
 from attn_app.streamlit_adapter import build_theme_once, send_in_batches
-from attn_app.ui import link_state
+from attn_app.ui import link_state, presenter
 from attn_app.ui.page_text import translator
 from attn_app.ui.static_files import read_static
 from attn_course.catalog import PAGES
@@ -38,7 +38,7 @@ def run() -> None:
     st.set_page_config(page_title=f"{current.title} · Attention Lab")
     # Screen readers, and the choice among Chinese and Japanese glyphs, go by this.
     script = f"document.documentElement.lang = '{lang}';"
-    script += read_static("page.js") + read_static("reconnect.js")
+    script += read_static("page.js") + read_static("reconnect.js") + presenter.entry_script(lang)
     if lang == "ja":
         script += read_static("streamlit_ja.js")
     st.sidebar.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

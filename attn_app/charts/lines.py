@@ -54,6 +54,8 @@ def lines(
 @lru_cache(maxsize=128)
 def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, log: Log) -> Spec:
     ink = exprs(labelColor="tone.muted", titleColor="tone.muted")
+    # In pixels, as in every other chart. Streamlit's sizes would grow twice in presenter mode.
+    ink |= {"labelFontSize": 12, "titleFontSize": 14, "labelPadding": 10, "titlePadding": 12}
     x = alt.X("x:Q", title=x_title).axis(grid=False, tickCount=6, format=",~f", **ink)
     y = alt.Y("y:Q", title=y_title).axis(tickCount=5, **ink)
     x = x.scale(type="log", base=2, nice=False) if "x" in log else x.scale(nice=False, zero=False)
@@ -66,6 +68,7 @@ def _template(looks: tuple[tuple[str, str], ...], x_title: str, y_title: str, lo
     legend = alt.Legend(
         orient="top",
         offset=6,
+        padding=8,
         title=None,
         symbolType="stroke",
         symbolSize=300,

@@ -12,7 +12,7 @@ import streamlit as st
 from attn_app import settings
 from attn_app.charts import Chart, heatmap
 from attn_app.streamlit_adapter import Container
-from attn_app.ui import link_state
+from attn_app.ui import link_state, presenter
 from attn_app.ui.controls import Controls
 from attn_app.ui.figure import figure, listen_to_figures
 from attn_app.ui.page_text import translator
@@ -39,6 +39,8 @@ class Lesson(Controls):
         self._panel: tuple[Container, str] | None = None  # one whose Reset is yet to be drawn
         self._first_to_reset = 0
         link_state.open_page(name)
+        if presenter.is_on() and PAGES[name].section != "coursework":
+            presenter.stage()
         self._top_bar()
         self.fixed(self._heading)
         self._notice, self._is_drawn = st.empty(), False
@@ -106,6 +108,8 @@ class Lesson(Controls):
             own.append(slider.name)
         if not self._panel and any(name in self.changed for name in own):
             controls["resets"] = " ".join(own)
+        if self._panel and presenter.is_on():  # it may stand anywhere on the page
+            controls["panel"] = f"reset-{self._panel[1]}"
         show_numbers = self._from_link(f"numbers_{key}", False, {"true": True}.__getitem__)
         figure(key, chart, title, alt, self.t, controls, show_numbers)
 
@@ -252,7 +256,8 @@ class Lesson(Controls):
         if self.rejected:
             names = [f"`{name}`" for name in self.rejected]
             self._notice.warning(self.t("notice.link", names=", ".join(names)))
-        link_state.publish({name: self.changed.get(name) for name in self.names})
+        controls = {name: self.changed.get(name) for name in self.names}
+        link_state.publish(controls | presenter.link_parameters())
         self._is_drawn = True
 
     def _takeaway(self) -> None:

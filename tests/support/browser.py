@@ -20,6 +20,8 @@ ROOT = Path(__file__).parents[2]
 NAMES = (os.environ.get("CHROMIUM", "chromium"), "google-chrome", "chromium-browser")
 CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+HALL = "hall.test"  # a name for 127.0.0.1 that does not look local to a page
+QUIET += [f"--host-resolver-rules=MAP {HALL} 127.0.0.1", "--no-proxy-server"]
 MICROPHONE = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 STREAMLIT = (sys.executable, "-m", "streamlit", "run", "app.py")
 
