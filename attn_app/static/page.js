@@ -1,10 +1,22 @@
 // Streamlit adds a history entry whenever the query changes, so Back could never leave a page.
 if (!history.pushState.keepsPage) {
   const push = history.pushState.bind(history);
-  history.pushState = (state, title, url) =>
-    new URL(url, location.href).pathname === location.pathname
-      ? history.replaceState(state, title, url)
-      : push(state, title, url);
+  // The next page's query can arrive before its path does, and land on the page that is being left.
+  let leaving;
+  document.addEventListener("click", ({ target }) => {
+    const link = target.closest('[data-testid="stSidebarNavLink"], [data-testid="stPageLink-NavLink"]');
+    if (link) leaving = new URL(location.href);
+  }, { capture: true });
+  history.pushState = (state, title, url) => {
+    const next = new URL(url, location.href);
+    if (next.pathname === location.pathname) return history.replaceState(state, title, url);
+    if (leaving?.pathname === location.pathname && leaving.search !== location.search) {
+      next.search ||= location.search;
+      history.replaceState(history.state, "", leaving);
+    }
+    leaving = undefined;
+    push(state, title, next);
+  };
   history.pushState.keepsPage = true;
 
   // Code and formulas may scroll sideways, which a keyboard can do only if they take the focus.

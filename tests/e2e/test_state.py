@@ -166,6 +166,7 @@ def test_quick_ticks_and_a_prediction_are_kept(visitor):
     visitor.target("weights", 0, layer=-2).click()  # a row's label
     visitor.has_link(**own, guess="b", row_weights="0")
     page.reload()
+    visitor.rest()
     expect(visitor.figure("predicted").locator("svg.marks")).to_be_visible()
     expect(visitor.figure("weights")).to_contain_text("a →")
     expect(page.locator(".st-key-masks-own input:checked")).to_have_count(3)
@@ -224,6 +225,7 @@ def test_a_slider_in_a_chart_is_kept_saved_and_reset(visitor):
     visitor.has_link("ja", temperature="0.3")
     expect(card).to_contain_text("0.96")
     page.reload()
+    visitor.rest()
     expect(slider).to_have_value("0.3")
     expect(card).to_contain_text("0.96")
     page.locator(".st-key-reset-scores button").click()
@@ -298,6 +300,7 @@ def test_link_and_screen_agree_on_a_walk_over_every_page(visitor):
             page.go_back(wait_until="commit")
         elif detour == "reload":
             page.reload()
+            visitor.rest()
         expect(page.locator("h1")).to_have_text(translator(link["lang"], name)("title"))
         if detour:
             visitor.has_link(**link)
