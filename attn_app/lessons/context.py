@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from attn_app.charts import Series, animated, bars, heatmap, lines
-from attn_app.inference.examples import BANKS, PAIRS
+from attn_app.inference.example_texts import BANKS, PAIRS
 from attn_app.inference.recording import load_recording
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core.demos.inspection import cosines, similarity_by_group

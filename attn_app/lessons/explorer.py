@@ -5,7 +5,7 @@ import streamlit as st
 from attn_app import settings
 from attn_app.charts import bars, head_overview
 from attn_app.inference.analysis import best_heads
-from attn_app.inference.examples import EXAMPLES
+from attn_app.inference.example_texts import EXAMPLES
 from attn_app.inference.recording import load_recording
 from attn_app.ui import head_detail, link_state, model_requests
 from attn_app.ui.head_summary import example_summary

@@ -7,7 +7,7 @@ import streamlit as st
 
 from attn_app import settings
 from attn_app.charts import arcs, bars
-from attn_app.inference.examples import EXAMPLES
+from attn_app.inference.example_texts import EXAMPLES
 from attn_app.inference.recording import load_recording
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_app.ui.page_text import translator

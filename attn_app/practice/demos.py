@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from attn_app.inference.examples import EXAMPLES
+from attn_app.inference.example_texts import EXAMPLES
 from attn_app.inference.recording import load_recording
 from attn_core import attention_trace
 from attn_core.support.arrays import Array

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from attn_app.inference import samples, work_queue
-from attn_app.inference.examples import PAIRS
+from attn_app.inference.example_texts import PAIRS
 from attn_app.inference.recording import load_recording
 from attn_core.demos import measure, training
 from tests.support.pages import (

@@ -5,8 +5,8 @@ import pytest
 
 from attn_app.inference import models, recording, samples
 from attn_app.inference.analysis import all_weights
-from attn_app.inference.examples import EXAMPLES
-from attn_app.inference.record import SAMPLE_LAYERS
+from attn_app.inference.example_texts import EXAMPLES
+from attn_app.inference.make_recordings import SAMPLE_LAYERS
 from attn_app.inference.recorders import record_text
 from attn_app.inference.recording import Recording, load_recording
 from attn_core.pretrained import ModelError

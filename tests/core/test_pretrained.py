@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from attn_app.inference.analysis import all_weights
-from attn_app.inference.examples import EXAMPLES
+from attn_app.inference.example_texts import EXAMPLES
 from attn_app.inference.recorders import record_text
 from attn_app.inference.recording import load_recording
 from attn_core import block

@@ -5,10 +5,7 @@ import warnings
 
 import numpy as np
 
-from attn_app.inference.record import (
-    SAMPLE_LAYERS,
-    record_all,
-)
+from attn_app.inference.make_recordings import SAMPLE_LAYERS, record_all
 from attn_core.pretrained import load
 from attn_core.pretrained.catalog import TEXT_MODELS
 from tests.reference.oracle import TEXTS, expected, open_model, text_of_length

@@ -7,7 +7,7 @@ import numpy as np
 
 from attn_app.inference import models, samples
 from attn_app.inference.analysis import all_weights, best_heads
-from attn_app.inference.examples import BANKS, EXAMPLES, HEADS, PAIR_MODELS, PAIRS, PASSAGE
+from attn_app.inference.example_texts import BANKS, EXAMPLES, HEADS, PAIR_MODELS, PAIRS, PASSAGE
 from attn_app.inference.recorders import record_photo, record_protein, record_sound, record_text
 from attn_app.inference.recording import FOLDER, Recording
 from attn_core.demos.inspection import head_scores
