@@ -7,17 +7,20 @@ READY := $(VENV)/.installed
 # PyTorch and transformers are oracles and peers only, so they live apart.
 PEERS := .venv-peers
 
-.PHONY: run test test-fast lint exercises benchmark screenshot reference check-models record editor
+.PHONY: run test test-extended test-fast lint exercises benchmark screenshot reference check-models record editor
 
 run: $(DASHBOARD)
 	$(BIN)/streamlit run app.py $(ARGS)
 
 test: $(READY) .test-assets/ready
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -m "not extended" $(ARGS)
+
+test-extended: $(READY) .test-assets/ready
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal -m extended $(ARGS)
 
 test-fast: $(READY)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal \
-		-m "not (browser or model or sandbox or slow)" $(ARGS)
+		-m "not (browser or model or sandbox or slow or extended)" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -58,10 +58,15 @@ def browser():
         yield started
 
 
-@pytest.fixture(scope="module")
-def server(browser):
+@pytest.fixture(scope="session")
+def shared_server():
     with dashboard() as process:
         yield process.url
+
+
+@pytest.fixture(scope="module")
+def server(browser, shared_server):
+    return shared_server
 
 
 @pytest.fixture(scope="session")

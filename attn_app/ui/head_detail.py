@@ -10,6 +10,7 @@ import streamlit as st
 from attn_app.charts import Chart, arcs, bars, large_heatmap, vector_bars
 from attn_app.charts import highlighted_text as highlighted_text
 from attn_app.inference.analysis import all_weights
+from attn_app.ui import link_state
 from attn_app.ui.head_summary import HeadSummary
 from attn_app.ui.lesson import Lesson, chart_and_controls
 from attn_core.demos.arithmetic import dot_terms
@@ -56,6 +57,8 @@ def show(
         weights = regroup(weights, groups)
         words = [groups[at] for at in _word_tokens(tokens)]
         row = page.select_word("query", labels, words[-1] if query is None else groups[query])
+        if link_state.get("query"):  # such a link has always opened on the row's largest weight
+            words = list(range(len(labels)))
         column = page.select_word("key", labels, words[int(weights[row, words].argmax())])
     with view:
         _draw(page, look, weights, labels, row, column)

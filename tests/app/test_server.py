@@ -63,11 +63,13 @@ def in_new_process(code, **env):
 
 
 @pytest.mark.slow
+@pytest.mark.extended
 def test_every_page_opens_at_once_on_a_new_server():
     assert in_new_process(COLD_START) == []
 
 
 @pytest.mark.slow
+@pytest.mark.extended
 def test_no_page_imports_a_package_and_downloads_avoid_xet(monkeypatch, tmp_path):
     with local_hub(monkeypatch, tmp_path) as hub:
         hub.xet, address = True, f"http://127.0.0.1:{hub.server_port}"

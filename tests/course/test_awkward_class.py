@@ -191,6 +191,7 @@ def test_the_report_counts_mistakes_and_lists_who_needs_review(graded):
     ]
 
 
+@pytest.mark.extended
 def test_nbgraders_own_commands_agree(graded, tmp_path):
     course = shutil.copytree(graded[0], tmp_path / "course")
     with gradebook(course) as book:

@@ -88,6 +88,7 @@ def test_a_solved_notebook_runs_without_the_project_and_draws(name, lang):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("lang", "names"), [("en", list(ASSIGNMENTS)), ("ja", ["01_softmax"])])
+@pytest.mark.extended
 def test_nbgraders_own_commands_work_in_a_clone(tmp_path, lang, names):
     for folder in ("solutions", "exercises"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

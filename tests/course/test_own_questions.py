@@ -133,6 +133,7 @@ def lab(new_course):
     return course, said, grade(course, hand_in(course, files), name="lab")
 
 
+@pytest.mark.extended
 def test_every_cell_gets_the_score_that_stock_nbgrader_gives(lab):
     course, said, rows = lab
     assert "cells run in order" in said and "fake a pass" in said
@@ -169,6 +170,7 @@ def test_nbgraders_feedback_drops_what_was_printed_after_a_hidden_test():
     assert [len(cell.outputs) for cell in notebook.cells] == [1, 1, 0]
 
 
+@pytest.mark.extended
 def test_nbgraders_own_example_gets_its_scores(course):
     shutil.copytree(USER_GUIDE / "source/ps1", course / "solutions/ps1")
     shutil.copytree(USER_GUIDE / "submitted", course / "submitted")

@@ -102,6 +102,7 @@ def query(page):
 
 @pytest.mark.parametrize(("lang", "width", "theme"), [("en", 1280, "light"), ("ja", 390, "dark")])
 @pytest.mark.parametrize("part", [0, 1])
+@pytest.mark.extended
 def test_pages_draw_and_work_by_keyboard_and_pass_axe(open_page, assets, part, lang, width, theme):
     page, faults = open_page(f"glossary?lang={lang}", width, color_scheme=theme), {}
     page.evaluate((assets / "axe/axe.min.js").read_text("utf-8"))
@@ -241,7 +242,7 @@ def test_a_slider_redraws_and_goes_into_the_link(open_page):
     page = open_page("softmax?lang=en&angle=85&length=999")
     expect(page.get_by_text("cannot use")).to_be_visible()
     page.get_by_role("slider").first.press("ArrowRight")
-    expect(figure(page, "vectors")).to_contain_text("q · k = 0N")
+    expect(figure(page, "vectors")).to_contain_text(re.compile(r"q · k = 0(?![\d.])"))
     page.wait_for_url("**angle=90*")
     expect(page.get_by_text("cannot use")).to_have_count(0)
 

@@ -64,6 +64,7 @@ def query_of(link):
     return dict(parse_qsl(urlsplit(link).query))
 
 
+@pytest.mark.extended
 def test_a_lecture_from_the_way_in_to_the_way_out(page):
     t = translator("en", "softmax")
     page.goto("/softmax?lang=en")
@@ -136,6 +137,7 @@ def test_a_click_on_a_magnified_chart_picks_the_cell_under_it(page):
     shows(page, "softmax")
 
 
+@pytest.mark.extended
 def test_the_screen_says_when_a_code_cannot_hold_the_view(page, server):
     t = translator("ja")
     query = {"lang": "ja", "figure": "weights"}

@@ -45,6 +45,7 @@ def upload_a_photo(page):
     expect(page.get_by_text(translator("en")("remove_file"))).to_be_visible()
 
 
+@pytest.mark.extended
 def test_a_visitor_downloads_and_uploads_and_outlives_their_replica(hall, browser):
     page, replicas = hall
     page.goto("/explorer?lang=en")

@@ -281,6 +281,7 @@ def press(element):
     element.dispatch_event("click")
 
 
+@pytest.mark.extended
 def test_link_and_screen_agree_on_a_walk_over_every_page(visitor):
     chance, page = random.Random(13), visitor.page
     visitor.line.round_trip = 0.05
@@ -311,6 +312,7 @@ def test_link_and_screen_agree_on_a_walk_over_every_page(visitor):
 @pytest.mark.skipif(
     not FIREFOX, reason="no Firefox on PATH: install it, or set FIREFOX to its path"
 )
+@pytest.mark.extended
 def test_the_main_paths_in_firefox(line, tmp_path):
     def wait_for_link(part):
         tab.wait_for(f"location.href.includes('{part}')")
