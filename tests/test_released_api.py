@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from attn_app import main
+from attn_app import main as dashboard
 from attn_core.support.moved_names import MOVED
 from attn_course.cli import main
 from tests.support.hub import CHECKPOINTS
@@ -51,7 +51,7 @@ def test_page_paths(monkeypatch):
         return real_page(*args, url_path=url_path, **kwargs)
 
     monkeypatch.setattr(st, "Page", page)
-    main._pages.cache_clear()  # they are made once for all visitors
+    dashboard._pages.cache_clear()  # they are made once for all visitors
     assert not AppTest.from_file(str(ROOT / "app.py"), default_timeout=60).run().exception
     assert set(RELEASED["pages"]) - paths == set()
 
