@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import chardet
-
 ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 
 
@@ -13,6 +11,11 @@ def detect_encoding(data: bytes, candidates: Sequence[str] = ENCODINGS) -> str |
     >>> detect_encoding("山田 花子".encode("cp932")), detect_encoding("PÄÄKKÖNEN".encode("cp1252"))
     ('cp932', 'cp1252')
     """
+    # chardet would say the same, after loading 34 MB of language models into every grading process.
+    if b"\0" not in data and data.decode(errors="replace").encode() == data:
+        return "utf-8"
+    import chardet
+
     found = chardet.detect(
         data, include_encodings=candidates, compat_names=False, max_bytes=len(data) + 1
     )
